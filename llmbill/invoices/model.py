@@ -1,0 +1,82 @@
+"""What a vendor's files say, in one form for every layout."""
+
+from collections.abc import Callable
+from datetime import UTC, tzinfo
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct, field
+
+from llmbill.money import ZERO
+from llmbill.periods import Span
+
+# The first three are usage charges, which are compared with the logs. The rest are set aside.
+Kind = Literal[
+    "usage", "tool", "non_token", "tax", "credit", "top_up", "other_service", "adjustment", "rounding"
+]
+COMPARED = ("usage", "tool", "non_token")
+
+# From a provider (None if the file does not say) and a model's id or alias, to the provider and the id in
+# the price books; None if they have no such model.
+Resolver = Callable[[str | None, str], tuple[str, str] | None]
+
+
+class Charge(Struct, kw_only=True):
+    """One amount of money on a bill."""
+
+    amount: Decimal
+    currency: str | None = None  # None if the file does not say.
+    kind: Kind = "usage"
+    provider: str | None = None
+    model: str | None = None  # An id in the price books; None if the row names none that they have.
+    span: Span | None = None  # None if the file has no dates.
+    counter: str | None = None  # One of the first five `calls.COUNTERS`; `output` includes thinking.
+    tier: str | None = None
+    region: str | None = None
+    list_amount: Decimal | None = None  # Before discounts, where the file says.
+    slack: Decimal = ZERO  # How far the file's own rounding can have moved `amount`.
+    repeat: bool = False  # Equal, cell for cell, to an earlier row of its file.
+    label: str = ""  # The row's own words for what was bought.
+    place: str = ""  # file:line
+
+
+class Quantity(Struct, kw_only=True):
+    """One count on a bill or in a usage export."""
+
+    count: int
+    counter: str  # As `Charge.counter`, or `requests`.
+    provider: str | None = None
+    model: str | None = None
+    span: Span | None = None
+    tier: str | None = None
+
+
+class Statement(Struct, kw_only=True):
+    """One file, or one member of an archive."""
+
+    file: str
+    layout: str
+    charges: list[Charge] = []
+    quantities: list[Quantity] = []
+    provider: str | None = None  # Where the layout belongs to one vendor.
+    zone: tzinfo = UTC  # Where its days begin.
+    period: Span | None = None  # All that it covers, idle days included.
+    dated_by_day: bool = False  # Its dates are bare days that may stand for a longer period.
+    stated_total: Decimal | None = None  # From a total row or a title.
+    exchange_rates: dict[str, Decimal] = {}  # Units of a currency for one US dollar.
+    notes: list[str] = []
+
+
+class Invoice(Struct, kw_only=True):
+    """Statements that have been combined, so that no charge or quantity stands in two of them."""
+
+    statements: list[Statement]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def charges(self) -> list[Charge]:
+        return [charge for statement in self.statements for charge in statement.charges]
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        return [quantity for statement in self.statements for quantity in statement.quantities]

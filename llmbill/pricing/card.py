@@ -1,0 +1,148 @@
+"""A card: everything that prices one model at one time."""
+
+import re
+from datetime import date, time, timedelta
+from decimal import Decimal
+from functools import cached_property
+from math import gcd
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+
+from llmbill.errors import LlmbillError
+from llmbill.periods import HOUR, SECOND, moment, parse_zone
+from llmbill.yamlfile import Section
+
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
+
+def _per_million(rate: Decimal, info: ValidationInfo) -> Decimal:
+    least = Decimal("0.0001" if info.field_name == "cache_read" else "0.005")
+    if 0 < rate < least:
+        raise ValueError(
+            f"{rate:f} looks like a price for one token or a thousand. Give it per million tokens."
+        )
+    return rate
+
+
+def _per_thousand(fee: Decimal) -> Decimal:
+    if 0 < fee < Decimal("0.1"):
+        raise ValueError(f"{fee:f} looks like the price of one use. Give it per 1,000 uses.")
+    return fee
+
+
+def _range(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    first, *last = re.split(r"\s+to\s+", text)
+    return (first, *(last or [first]))
+
+
+def _zone(name: str) -> str:
+    try:
+        parse_zone(name)
+    except LlmbillError as error:
+        raise ValueError(str(error)) from None
+    return name
+
+
+def _ascending(pair: tuple[Any, Any]) -> tuple[Any, Any]:
+    if pair[0] > pair[1]:
+        raise ValueError("it ends before it starts.")
+    return pair
+
+
+Amount = Annotated[Decimal, Field(ge=0, lt=10**7, decimal_places=18)]
+Rate = Annotated[Amount, AfterValidator(_per_million)]
+Factor = Annotated[Decimal, Field(ge=0, le=100, decimal_places=6)]
+RateName = Literal["input", "cache_read", "cache_write", "cache_write_long", "output"]
+Hours = Annotated[tuple[time, time], BeforeValidator(_range), AfterValidator(_ascending)]
+Days = Annotated[tuple[date, date], BeforeValidator(_range), AfterValidator(_ascending)]
+
+
+class Rates(Section):
+    """Per million tokens."""
+
+    input: Rate | None = None
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+    cache_write_long: Rate | None = None
+    output: Rate | None = None
+    thinking: Rate | None = None  # The output rate, unless given.
+
+
+class Tier(Rates):
+    """A factor on the standard rates. A rate given here stands in place of the product."""
+
+    factor: Factor | None = None
+    unchanged: tuple[RateName, ...] = ()
+    long_context: bool = True  # Whether the tier is sold above the threshold.
+
+
+class LongContext(Section):
+    """Past `over` prompt tokens, all of the request is repriced."""
+
+    over: Annotated[int, Field(gt=0, lt=10**12)]
+    input_factor: Factor  # Cache reads and writes too.
+    output_factor: Factor
+
+
+class Peak(Section):
+    factor: Factor
+    zone: Annotated[str, AfterValidator(_zone)]
+    hours: tuple[Hours, ...]
+    days: tuple[Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"], ...]
+    holidays: tuple[Days, ...] = ()
+
+    def holds(self, at: int) -> bool:
+        local = moment(at, parse_zone(self.zone))
+        return (
+            WEEKDAYS[local.weekday()] in self.days
+            and any(start <= local.time() < end for start, end in self.hours)
+            and not any(first <= local.date() <= last for first, last in self.holidays)
+        )
+
+    def lacks_holidays(self, at: int) -> bool:
+        return bool(self.holidays) and moment(at).year > max(last.year for _, last in self.holidays)
+
+    @cached_property
+    def step(self) -> int:
+        """`holds` can change only at multiples of this."""
+        offset = moment(0, parse_zone(self.zone)).utcoffset() or timedelta()
+        edges = [60 * edge.minute + edge.second for window in self.hours for edge in window]
+        return gcd(HOUR, *(seconds * SECOND for seconds in (*edges, offset.seconds)))
+
+
+class Allowance(Section):
+    """Free uses of a tool for a whole account."""
+
+    uses: Annotated[int, Field(ge=0, lt=10**12)]
+    per: Literal["day", "month"]
+
+
+class Card(Rates):
+    source: str | None = None
+    checked: date | None = None
+    note: str | None = None
+    billed_as: str | None = None  # The vendor reroutes the model, and bills this one.
+    min_cache: Annotated[int, Field(ge=0)] | None = None
+    cache_minutes: tuple[
+        Annotated[int, Field(gt=0, lt=10**6)], ...
+    ] = ()  # The lifetime of each kind of write.
+    writes_as_input: bool = True  # Where there is no write rate.
+    audio: Rates | None = None
+    image: Rates | None = None
+    as_text: tuple[Literal["audio", "image"], ...] = (
+        "image",
+    )  # Input that costs the text rate unless given.
+    per_minute: Amount | None = None
+    long_context: LongContext | None = None
+    tiers: dict[
+        str, Annotated[Tier, BeforeValidator(lambda v: {"factor": v} if isinstance(v, str) else v)]
+    ] = Field(default_factory=dict)
+    regions: dict[str, Factor] = Field(default_factory=dict)  # `any` stands for all but global.
+    tools: dict[str, Annotated[Amount, AfterValidator(_per_thousand)]] = Field(default_factory=dict)
+    allowances: dict[str, Allowance] = Field(default_factory=dict)
+    billed_refusals: tuple[str, ...] | None = None  # Of those before any output. None: all are billed.
+    peak: Peak | None = None
+    promotion_as_credit: bool = False

@@ -1,0 +1,230 @@
+"""The shared engine: the one function from a case to its rates."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from functools import cache, cached_property
+from itertools import pairwise
+from math import gcd
+from pathlib import Path
+
+from msgspec import Struct
+
+from llmbill.calls import COUNTERS, STATED, STATED_PLACES, UNKNOWN, Spec
+from llmbill.config import Config
+from llmbill.config.contract import Discount
+from llmbill.errors import LlmbillError, UnpricedError, did_you_mean
+from llmbill.money import ZERO, exact, plain, rounded
+from llmbill.periods import DAY, Span
+from llmbill.pricing.books import Library, Listing
+from llmbill.pricing.card import Card
+from llmbill.pricing.names import spellings
+from llmbill.pricing.rates import Table, card_rates
+
+# Only a rate that never ends, such as a minute's price over 60,000, is cut here.
+RATE_PLACES = 24
+NO_TIME = "its price depends on a time that the log does not give"
+NO_MODEL = "no price for this model"
+NO_NAME = "the response names no model"
+
+
+class Quote(Struct, frozen=True):
+    """The rates of a case, or why it has none."""
+
+    provider: str
+    model: str
+    rates: tuple[Decimal, ...] = (ZERO,) * len(COUNTERS)  # For one token or use, in the order of COUNTERS.
+    problem: str = ""
+    origin: str = ""  # book, catalogue or vendor
+    steps: tuple[str, ...] = ()
+    card: Card | None = None
+    billed_as: str | None = None
+    exchange_rate: Decimal | None = None
+
+    @exact
+    def cost(self, counts: Sequence[int]) -> Decimal:
+        return sum((count * rate for count, rate in zip(counts, self.rates, strict=True) if count), ZERO)
+
+
+class Prices:
+    """Price books, with a team's aliases, discounts and exchange rates."""
+
+    def __init__(self, books: Iterable[str | Path] = (), config: Config | None = None) -> None:
+        self.config = config or Config()
+        self.library = Library([*self.config.prices, *map(Path, books)])
+        self.exchange_rates = dict(self.config.exchange_rates)
+        self._aliases = {name.lower(): model for name, model in self.config.aliases.items()}
+        self._makers: dict[str, set[str]] = {}
+        for (provider, name, _), entry in self.library.entries.items():
+            if entry.maker == provider:
+                self._makers.setdefault(name, set()).add(provider)
+        self.listing = cache(self._listing)
+        self._discounts = cache(self._discounts_of)
+        for discount in self.config.discounts:
+            self._check(discount)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever a book or a term that bears on prices does."""
+        terms = repr((self.config.aliases, self.config.discounts, self.config.exchange_rates))
+        return hashlib.sha256((self.library.digest + terms).encode()).hexdigest()[:12]
+
+    def identify(self, provider: str | None, name: str) -> tuple[str, str] | None:
+        """The provider and the id of a model that has a price."""
+        listing = self.listing(provider or UNKNOWN, name, "USD") or self.listing(
+            provider or UNKNOWN, name, None
+        )
+        return (listing.provider, listing.model) if listing else None
+
+    def names(self, provider: str | None = None) -> set[str]:
+        return {name for vendor, name, _ in self.library.entries if provider in (None, UNKNOWN, vendor)}
+
+    def edges(self, spec: Spec, currency: str) -> list[int]:
+        """The instants at which the rates of `spec` can change, peak hours apart."""
+        listings = self._reachable(spec, currency)
+        terms = [d for listing in listings for d in self._discounts(listing.provider, listing.model)]
+        return sorted(
+            {at for listing in listings for at in listing.edges} | {at for d in terms for at in d.span}
+        )
+
+    def step(self, spec: Spec, currency: str) -> int:
+        """Between edges, the rates of `spec` change only at multiples of this; 0 if they do not."""
+        return gcd(*(listing.step for listing in self._reachable(spec, currency)))
+
+    def thresholds(self, spec: Spec, currency: str) -> set[int]:
+        return {size for listing in self._reachable(spec, currency) for size in listing.thresholds}
+
+    @exact
+    def quote(self, spec: Spec, when: int | Span, prompt: int, counts: Sequence[int], currency: str) -> Quote:
+        """The rates for the counters that are not zero in `counts`.
+
+        With a span in place of an instant, there is a price only if it is the same all through.
+        """
+        if isinstance(when, int):
+            return self._quote(spec, when, prompt, counts, currency)
+        first, *rest = (
+            self._quote(spec, at, prompt, counts, currency) for at in self._samples(spec, when, currency)
+        )
+        if all((quote.rates, quote.problem) == (first.rates, first.problem) for quote in rest):
+            return first
+        return Quote(first.provider, first.model, problem=NO_TIME)
+
+    def _samples(self, spec: Spec, span: Span, currency: str) -> Iterator[int]:
+        step = self.step(spec, currency)
+        inside = [at for at in self.edges(spec, currency) if span.start < at < span.end]
+        for start, end in pairwise([span.start, *inside, span.end]):
+            yield start
+            if step:  # Two weeks outlast any run of holidays.
+                yield from range(start - start % step + step, min(end, start + 14 * DAY), step)
+
+    def _quote(self, spec: Spec, at: int, prompt: int, counts: Sequence[int], currency: str) -> Quote:
+        listing, listed_in = self._in_currency(spec, currency)
+        provider, model = (listing.provider, listing.model) if listing else (spec.provider, spec.model)
+        card = billed_as = None
+        try:
+            if spec.problem:
+                raise UnpricedError(spec.problem)
+            if spec.unit == STATED or spec.covered:
+                table = dict.fromkeys(COUNTERS, ZERO if spec.covered else Decimal(1).scaleb(-STATED_PLACES))
+                origin, listed_in, steps = "vendor", "USD", ["the charge is the one that the vendor stated"]
+            elif listing is None:
+                raise UnpricedError(NO_NAME if spec.model == UNKNOWN else NO_MODEL)
+            else:
+                origin, card = listing.origin, listing.card(at, spec.tier, prompt)
+                if card.billed_as and (target := self.listing(provider, card.billed_as, listed_in)):
+                    billed_as, card = target.model, target.card(at, spec.tier, prompt)
+                table, steps = card_rates(card, spec, at, prompt)
+                steps += [f"billed as {billed_as}"] * bool(billed_as)
+                if discount := next(
+                    (d for d in self._discounts(provider, model) if _within(at, d.span)), None
+                ):
+                    table = _times(table, 1 - discount.percent / 100)
+                    steps.append(f"contract discount of {plain(discount.percent)}%")
+            exchange_rate = None if listed_in == currency else self._exchange(listed_in, currency)
+            if exchange_rate:
+                table = _times(table, exchange_rate)
+                steps.append(f"{plain(exchange_rate)} {currency} for 1 {listed_in}")
+            used = [name for name, count in zip(COUNTERS, counts, strict=True) if count]
+            if missing := [name for name in used if name not in table]:
+                raise UnpricedError(
+                    f"no rate for {'' if spec.unit == 'text' else spec.unit + ' '}{missing[0]}"
+                )
+        except UnpricedError as error:
+            return Quote(provider, model, problem=str(error))
+        rates = tuple(rounded(table[name], RATE_PLACES) if name in used else ZERO for name in COUNTERS)
+        return Quote(provider, model, rates, "", origin, tuple(steps), card, billed_as, exchange_rate)
+
+    def _exchange(self, source: str, target: str) -> Decimal:
+        per_dollar = {"USD": Decimal(1), **self.exchange_rates}
+        for currency in (target, source):
+            if currency not in per_dollar:
+                raise UnpricedError(f"no exchange rate for {currency}")
+        return rounded(per_dollar[target] / per_dollar[source], 18)
+
+    def _in_currency(self, spec: Spec, currency: str) -> tuple[Listing | None, str]:
+        """The vendor's own list in `currency`, or else the list to convert."""
+        for listed_in in (currency, "USD"):
+            if listing := self.listing(spec.provider, spec.model, listed_in):
+                return listing, listed_in
+        listing = self.listing(spec.provider, spec.model, None)
+        return listing, listing.currency if listing else "USD"
+
+    def _reachable(self, spec: Spec, currency: str) -> list[Listing]:
+        listing, listed_in = self._in_currency(spec, currency)
+        if listing is None:
+            return []
+        targets = {listing.card(at).billed_as for at in (0, *listing.edges)}
+        return [listing, *filter(None, (self.listing(listing.provider, t, listed_in) for t in targets if t))]
+
+    def _listing(self, provider: str, name: str, currency: str | None) -> Listing | None:
+        """A book's entry in `currency`. With None: one in any currency, or else the catalogue's."""
+        alias = self._aliases.get(name.strip().lower())
+        entries = self.library.entries
+        currencies = [currency] if currency else sorted({key[2] for key in entries})
+        for spelling in spellings(provider, alias or name):
+            makers = self._makers.get(spelling, set())
+            # A name that gives no hint of its host belongs to the one book that has it.
+            seller = next(iter(makers)) if provider == UNKNOWN and len(makers) == 1 else provider
+            for listed_in in currencies:
+                if entry := entries.get((seller, spelling, listed_in)):
+                    return entry
+        if currency or UNKNOWN in (provider, name):
+            return None
+        from llmbill.pricing import catalogue  # Slow to load, and most runs never need it.
+
+        return catalogue.find(provider, alias or name, self.names(provider))
+
+    def _discounts_of(self, provider: str, model: str) -> list[Discount]:
+        """The discounts that can apply, the most specific first. They never stack."""
+        fitting = [
+            discount
+            for discount in self.config.discounts
+            if discount.provider in (None, provider, {"vertex": "google"}.get(provider))
+            and (discount.model is None or self.identify(provider, discount.model) == (provider, model))
+        ]
+        return sorted(fitting, key=lambda d: (d.model is None, d.provider is None, d.provider != provider))
+
+    def _check(self, discount: Discount) -> None:
+        """A misspelt discount would never apply, and the list price would look right."""
+        from llmbill.pricing import catalogue
+
+        providers = {key[0] for key in self.library.entries}
+        if (
+            discount.provider
+            and discount.provider not in providers
+            and not catalogue.sells(discount.provider)
+        ):
+            hint = did_you_mean(discount.provider, providers)
+            raise LlmbillError(f"discounts: no prices for the provider {discount.provider}.{hint}")
+        sellers = [discount.provider] if discount.provider else sorted(providers)
+        if discount.model and not any(self.identify(seller, discount.model) for seller in sellers):
+            hint = did_you_mean(discount.model, self.names(discount.provider))
+            raise LlmbillError(f"discounts: no prices for the model {discount.model}.{hint}")
+
+
+def _within(at: int, span: Span) -> bool:
+    return span.start <= at < span.end
+
+
+def _times(table: Table, factor: Decimal) -> Table:
+    return {name: rate * factor for name, rate in table.items()}

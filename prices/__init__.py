@@ -1,0 +1,1 @@
+"""The bundled price books, installed as `llmbill.books`."""

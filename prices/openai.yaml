@@ -1,0 +1,458 @@
+# cache_write is the 30-minute lifetime and cache_write_long the 12-hour one. Models before GPT-5.6 have no
+# write rate, and bill writes as input. Tools are per 1,000 uses.
+# Responses report fast mode as `priority`. Tier factors before late August 2026 are unverified.
+# OpenAI does not publish the clock time of a change, so each is taken as 00:00 UTC.
+provider: openai
+also_sold_by: [azure]  # Taken to match on global deployments. Unverified against an Azure bill.
+currency: USD
+unit: per million tokens
+sources:
+  pricing: https://developers.openai.com/api/docs/pricing
+  changelog: https://developers.openai.com/api/docs/changelog
+  genai-prices: genai-prices 0.4.2
+  litellm: litellm 1.115.1
+
+defaults:
+  tiers: {batch: 0.5}
+  regions: {any: 1}  # Data residency costs more only on models released since 2026-03-05.
+  tools: {web_search: 10, web_search_preview: 10, file_search: 2.50}
+
+models:
+  gpt-6.3-astra:
+    source: genai-prices, litellm
+    checked: 2026-12-21
+    input: 8
+    cache_read: 0.40
+    cache_write: 10
+    cache_write_long: 20
+    output: 40
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {priority: 2}
+  # That a background window's factor covers every kind of token is unverified.
+  gpt-6.2-astra:
+    source: pricing, genai-prices, litellm
+    checked: 2026-11-24
+    input: 8
+    cache_read: 0.40
+    cache_write: 10
+    cache_write_long: 20
+    output: 40
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {priority: 2, ultrafast: 3, background-2h: 0.7, background-8h: 0.6}
+    changes:
+      - {from: 2027-03-01T00:00:00-08:00, tiers: {ultrafast: 6}}
+  gpt-6.2-sol:
+    source: pricing, genai-prices, litellm
+    checked: 2026-11-24
+    input: 2
+    cache_read: 0.10
+    cache_write: 2.50
+    cache_write_long: 5
+    output: 10
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {priority: 2, ultrafast: 3, background-2h: 0.7, background-8h: 0.6}
+    changes:
+      - {from: 2027-03-01T00:00:00-08:00, tiers: {ultrafast: 6}}
+  # The 12-hour write is 2.5 times input. Comments in genai-prices say 2; the vendor's page wins.
+  gpt-6.1-terra:
+    source: pricing, genai-prices, litellm
+    checked: 2026-11-24
+    input: 1
+    cache_read: 0.05
+    cache_write: 1.25
+    cache_write_long: 2.50
+    output: 5
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: 2, background-2h: 0.7, background-8h: 0.6}
+  gpt-6.1-sol:
+    source: genai-prices, litellm
+    checked: 2026-12-21
+    input: 2
+    cache_read: 0.10
+    cache_write: 2.50
+    cache_write_long: 5
+    output: 10
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: 2, ultrafast: 6}
+  gpt-6-sol:
+    source: genai-prices, litellm
+    checked: 2026-12-21
+    input: 2
+    cache_read: 0.20
+    cache_write: 2.50
+    cache_write_long: 5
+    output: 10
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: 2}
+  gpt-6-luna:
+    source: pricing, genai-prices, litellm
+    checked: 2026-11-24
+    input: 0.10
+    cache_read: 0.01
+    cache_write: 0.125
+    cache_write_long: 0.25
+    output: 0.50
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: 2, background-2h: 0.7, background-8h: 0.6}
+  gpt-6-astra:
+    source: changelog, pricing, genai-prices, litellm
+    checked: 2026-11-24
+    input: 10
+    cache_read: 1
+    cache_write: 12.50
+    cache_write_long: 25
+    output: 50
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: 2}
+    changes:
+      - {from: 2026-09-29, tiers: {ultrafast: 6}}
+  gpt-5.6-sol:
+    source: changelog, pricing, genai-prices, litellm
+    checked: 2026-12-21
+    input: 5
+    cache_read: 0.50
+    cache_write: 6.25
+    output: 30
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: {factor: 2, long_context: false}}
+    aliases: [gpt-5.6]
+    changes:
+      - {from: 2026-08-05, tiers: {priority: 2}}
+      # A promotion. Its end is from genai-prices and litellm alone.
+      - {from: 2026-08-21, input: 4, cache_read: 0.40, cache_write: 5, cache_write_long: 10, output: 20}
+      - {from: 2026-12-01, input: 5, cache_read: 0.50, cache_write: 6.25, cache_write_long: 12.50, output: 30}
+  gpt-5.6-terra:
+    source: pricing, changelog
+    checked: 2026-09-10
+    input: 2.50
+    cache_read: 0.25
+    cache_write: 3.125
+    output: 15
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: {factor: 2, long_context: false}}
+    changes:
+      - {from: 2026-07-30, input: 2, cache_read: 0.20, cache_write: 2.50, cache_write_long: 5, output: 12}
+      - {from: 2026-08-05, tiers: {priority: 2}}
+  gpt-5.6-luna:
+    source: pricing, changelog
+    checked: 2026-09-10
+    input: 1
+    cache_read: 0.10
+    cache_write: 1.25
+    output: 6
+    min_cache: 1024
+    cache_minutes: [30, 720]
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: {factor: 2, long_context: false}}
+    changes:
+      - {from: 2026-07-30, input: 0.20, cache_read: 0.02, cache_write: 0.25, cache_write_long: 0.50, output: 1.20}
+      - {from: 2026-08-05, tiers: {priority: 2}}
+  gpt-5.5:
+    source: pricing
+    checked: 2026-08-31
+    input: 5
+    cache_read: 0.50
+    output: 30
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: {factor: 2.5, long_context: false}}
+  gpt-5.4:
+    source: pricing
+    checked: 2026-08-31
+    input: 2.50
+    cache_read: 0.25
+    output: 15
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: {factor: 2, long_context: false}}
+    note: The page prints batch and flex cache reads as 0.13. The exact half is used; which is billed is unverified.
+  gpt-5.5-pro:
+    source: pricing
+    checked: 2026-08-31
+    input: 30
+    output: 180
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {batch: {factor: 0.5, long_context: false}, flex: {factor: 0.5, long_context: false}}
+  gpt-5.4-pro:
+    source: pricing
+    checked: 2026-08-31
+    input: 30
+    output: 180
+    long_context: {over: 272000, input_factor: 2, output_factor: 1.5}
+    regions: {any: 1.1}
+    tiers: {flex: 0.5}
+  gpt-5.4-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.75
+    cache_read: 0.075
+    output: 4.50
+    regions: {any: 1.1}
+    tiers: {flex: 0.5, priority: 2}
+  gpt-5.4-nano:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.20
+    cache_read: 0.02
+    output: 1.25
+    regions: {any: 1.1}
+    tiers: {flex: 0.5}
+  gpt-5.3-codex:
+    source: pricing
+    checked: 2026-08-31
+    input: 1.75
+    cache_read: 0.175
+    output: 14
+    tiers: {batch: null, priority: 2}
+  gpt-5.2:
+    source: pricing
+    checked: 2026-08-31
+    input: 1.75
+    cache_read: 0.175
+    output: 14
+    tiers: {flex: 0.5, priority: 2}
+  gpt-5.2-pro:
+    source: pricing
+    checked: 2026-08-31
+    input: 21
+    output: 168
+  gpt-5.1:
+    source: pricing
+    checked: 2026-08-31
+    input: 1.25
+    cache_read: 0.125
+    output: 10
+    tiers: {flex: 0.5, priority: 2}
+  gpt-5:
+    source: pricing
+    checked: 2026-08-31
+    input: 1.25
+    cache_read: 0.125
+    output: 10
+    tiers: {flex: 0.5, priority: 2}
+  gpt-5-pro:
+    source: pricing
+    checked: 2026-08-31
+    input: 15
+    output: 120
+  gpt-5-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.25
+    cache_read: 0.025
+    output: 2
+    tiers: {flex: 0.5, priority: 1.8}
+  gpt-5-nano:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.05
+    cache_read: 0.005
+    output: 0.40
+    tiers: {flex: 0.5}
+  # The 4.1, 4o and o-series list no batch cache rate. The standard one is kept, as in genai-prices.
+  # The preview search tool costs more on models that do not reason, and its content tokens are free. Usage
+  # does not tell those tokens apart, so they are priced as input.
+  gpt-4.1:
+    source: pricing
+    checked: 2026-08-31
+    input: 2
+    cache_read: 0.50
+    output: 8
+    tiers: {batch: &older_batch {factor: 0.5, unchanged: [cache_read]}, priority: 1.75}
+    tools: {web_search_preview: 25}
+  gpt-4.1-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.40
+    cache_read: 0.10
+    output: 1.60
+    tiers: {batch: *older_batch, priority: 1.75}
+    tools: {web_search_preview: 25}
+  gpt-4.1-nano:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.10
+    cache_read: 0.025
+    output: 0.40
+    tiers: {batch: *older_batch, priority: 2}
+    tools: {web_search_preview: 25}
+  gpt-4o:
+    source: pricing
+    checked: 2026-08-31
+    input: 2.50
+    cache_read: 1.25
+    output: 10
+    tiers: {batch: *older_batch, priority: 1.7}
+    tools: {web_search_preview: 25}
+  gpt-4o-2024-05-13:
+    source: pricing
+    checked: 2026-08-31
+    input: 5
+    output: 15
+    tiers: {priority: 1.75}
+    tools: {web_search_preview: 25}
+  gpt-4o-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.15
+    cache_read: 0.075
+    output: 0.60
+    tiers: {batch: *older_batch, priority: {input: 0.25, cache_read: 0.125, output: 1}}
+    tools: {web_search_preview: 25}
+  o4-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 1.10
+    cache_read: 0.275
+    output: 4.40
+    tiers: {batch: *older_batch, flex: 0.5, priority: {input: 2, cache_read: 0.50, output: 8}}
+    note: The page prints flex cache reads as 0.138. The exact half is used; which is billed is unverified.
+  o3:
+    source: pricing, genai-prices
+    checked: 2026-08-31
+    input: 10
+    cache_read: 0.50
+    output: 40
+    tiers: {batch: *older_batch, flex: 0.5, priority: 1.75}
+    changes:
+      - {from: 2025-06-10, input: 2, output: 8}
+  o3-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 1.10
+    cache_read: 0.55
+    output: 4.40
+    tiers: {batch: *older_batch}
+  o3-pro:
+    source: pricing
+    checked: 2026-08-31
+    input: 20
+    output: 80
+  o1:
+    source: pricing
+    checked: 2026-08-31
+    input: 15
+    cache_read: 7.50
+    output: 60
+    tiers: {batch: *older_batch}
+  gpt-realtime-2.1:
+    source: pricing
+    checked: 2026-08-31
+    input: 4
+    cache_read: 0.40
+    output: 24
+    audio: {input: 32, cache_read: 0.40, output: 64}
+    image: {input: 5, cache_read: 0.50}
+  gpt-realtime-2:
+    source: pricing
+    checked: 2026-08-31
+    input: 4
+    cache_read: 0.40
+    output: 24
+    audio: {input: 32, cache_read: 0.40, output: 64}
+    image: {input: 5, cache_read: 0.50}
+  gpt-realtime-1.5:
+    source: pricing
+    checked: 2026-08-31
+    input: 4
+    cache_read: 0.40
+    output: 16
+    audio: {input: 32, cache_read: 0.40, output: 64}
+    image: {input: 5, cache_read: 0.50}
+  gpt-realtime:
+    source: pricing
+    checked: 2026-08-31
+    input: 4
+    cache_read: 0.40
+    output: 16
+    audio: {input: 32, cache_read: 0.40, output: 64}
+    image: {input: 5, cache_read: 0.50}
+  gpt-realtime-2.1-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.60
+    cache_read: 0.06
+    output: 2.40
+    audio: {input: 10, cache_read: 0.30, output: 20}
+    image: {input: 0.80, cache_read: 0.08}
+  gpt-realtime-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.60
+    cache_read: 0.06
+    output: 2.40
+    audio: {input: 10, cache_read: 0.30, output: 20}
+    image: {input: 0.80, cache_read: 0.08}
+  gpt-audio-1.5:
+    source: pricing
+    checked: 2026-08-31
+    input: 2.50
+    output: 10
+    audio: {input: 32, output: 64}
+  gpt-audio:
+    source: pricing
+    checked: 2026-08-31
+    input: 2.50
+    output: 10
+    audio: {input: 32, output: 64}
+  gpt-audio-mini:
+    source: pricing
+    checked: 2026-08-31
+    input: 0.60
+    output: 2.40
+    audio: {input: 10, output: 20}
+  gpt-image-2.6:
+    source: litellm
+    checked: 2026-12-21
+    input: 5
+    cache_read: 1.25
+    image: {input: 8, cache_read: 2, output: 30}
+  gpt-image-2.5:
+    source: changelog
+    checked: 2026-09-10
+    input: 5
+    cache_read: 1.25
+    image: {input: 8, cache_read: 2, output: 30}
+  gpt-image-2:
+    source: pricing
+    checked: 2026-08-31
+    input: 5
+    cache_read: 1.25
+    image: {input: 8, cache_read: 2, output: 30}
+  text-embedding-3-small: {source: pricing, checked: 2026-08-31, input: 0.02}
+  text-embedding-3-large: {source: pricing, checked: 2026-08-31, input: 0.13}
+  whisper-1: {source: pricing, checked: 2026-08-31, per_minute: 0.006, aliases: [whisper]}
+  gpt-transcribe: {source: pricing, checked: 2026-08-31, per_minute: 0.0045}
+  gpt-live-1: {source: changelog, checked: 2026-09-10, per_minute: 0.05}
