@@ -93,7 +93,7 @@ def parse_zone(name: str | None) -> tzinfo:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise LlmbillError(
-            f"Unknown time zone {name!r}. Use a name such as America/Los_Angeles, or an offset such as +08:00."
+            f"Unknown time zone {name!r}. Use a name such as Europe/Paris, or an offset such as +08:00."
         ) from None
 
 

@@ -2,23 +2,23 @@
 
 import hashlib
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
+from importlib.resources import files
 from math import gcd
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-import llmbill.books
 from llmbill.config.contract import Currency, Provider
 from llmbill.errors import LlmbillError
 from llmbill.periods import DAWN, DUSK, instant
 from llmbill.pricing.card import Card, Rates
 from llmbill.yamlfile import Document, Place, Section, documents
 
-BUNDLED = Path(llmbill.books.__file__).parent
+BUNDLED = Path(str(files("llmbill.books")))
 MAX_USD_RATE = 2000
 _SOME_PRICE = ("input", "per_minute", "billed_as", "audio", "image")
 Fields = dict[str, Any]
@@ -239,7 +239,7 @@ class Library:
 
 
 def _files(path: Path) -> list[Path]:
-    files = sorted([*path.glob("*.yaml"), *path.glob("*.yml")]) if path.is_dir() else [path]
-    if not files:
+    found = sorted([*path.glob("*.yaml"), *path.glob("*.yml")]) if path.is_dir() else [path]
+    if not found:
         raise LlmbillError(f"{path}: holds no .yaml price book.")
-    return files
+    return found

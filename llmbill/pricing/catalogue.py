@@ -55,15 +55,16 @@ class Item:
         if self._billed_as:
             return Card.model_construct(billed_as=self._billed_as)
         standard = rates = _flat(self._info.get_prices(moment(at)), prompt)
-        tiers = {}
+        sold = False
         for variant in reversed(self._variants):  # The first that applies wins.
             if list(variant.when.values()) == [tier] and (
                 not variant.constraint or variant.constraint.active(moment(at))
             ):
-                rates, tiers = _flat(variant.prices, prompt), {tier: Tier.model_construct(factor=Decimal(1))}
+                rates, sold = _flat(variant.prices, prompt), True
         if any(key in standard for key in _UNCOUNTED):
             rates = {}
         fields: dict[str, Any] = {name: rates.get(key) for name, key in _TEXT.items()}
+        tiers = {tier: Tier.model_construct(**fields)} if sold else {}
         for unit in ("audio", "image"):
             keys = {"input": f"input_{unit}", "cache_read": f"cache_{unit}_read", "output": f"output_{unit}"}
             own: dict[str, Any] = {name: rates.get(f"{key}_mtok") for name, key in keys.items()}
