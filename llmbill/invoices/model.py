@@ -21,7 +21,7 @@ COMPARED = ("usage", "tool", "non_token")
 Resolver = Callable[[str | None, str], tuple[str, str] | None]
 
 
-class Charge(Struct, kw_only=True):
+class Charge(Struct, kw_only=True, gc=False):
     """One amount of money on a bill."""
 
     amount: Decimal
@@ -29,6 +29,7 @@ class Charge(Struct, kw_only=True):
     kind: Kind = "usage"
     provider: str | None = None
     model: str | None = None  # An id in the price books; None if the row names none that they have.
+    model_text: str = ""  # The name as written, where the row names a model that did not resolve.
     span: Span | None = None  # None if the file has no dates.
     counter: str | None = None  # One of the first five `calls.COUNTERS`; `output` includes thinking.
     tier: str | None = None
@@ -41,12 +42,13 @@ class Charge(Struct, kw_only=True):
 
 
 class Quantity(Struct, kw_only=True):
-    """One count on a bill or in a usage export."""
+    """One count on a bill or in a usage export, summed over the rows that agree in all else."""
 
     count: int
     counter: str  # As `Charge.counter`, or `requests`.
     provider: str | None = None
     model: str | None = None
+    model_text: str = ""
     span: Span | None = None
     tier: str | None = None
 
@@ -65,6 +67,12 @@ class Statement(Struct, kw_only=True):
     stated_total: Decimal | None = None  # From a total row or a title.
     exchange_rates: dict[str, Decimal] = {}  # Units of a currency for one US dollar.
     notes: list[str] = []
+    has_money: bool = True  # False for a usage export. An idle cost file has money, but no charges.
+    # The rest is evidence for combining files.
+    accounts: dict[str, frozenset[str]] = {}  # The values of each column that says whose spend a row is.
+    derived: bool = False  # Its money is price × count, and gives way to a file that states the cost.
+    by_id: bool = False  # Its rows have ids, and those of earlier files are already left out.
+    more: bool = False  # An API page that is not the last.
 
 
 class Invoice(Struct, kw_only=True):

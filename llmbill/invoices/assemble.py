@@ -1,0 +1,255 @@
+"""From parsed columns to a statement: what every layout does alike."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+
+from llmbill.invoices.model import COMPARED, Charge, Quantity, Statement
+from llmbill.invoices.numbers import currency_of
+from llmbill.invoices.sheet import Sheet
+from llmbill.invoices.spans import Times, file_period
+from llmbill.invoices.table import quoted
+from llmbill.invoices.words import Item
+from llmbill.money import ZERO, plain, total
+from llmbill.periods import Span
+
+Amounts = Sequence[Decimal | None]
+Counts = Mapping[str, Sequence[int]]
+TOKEN_COUNTERS = ("input", "cache_read", "cache_write", "cache_write_long", "output")
+_SIGNS = {
+    "$": ("USD", "AUD", "CAD", "NZD", "SGD", "HKD", "MXN", "TWD", "CLP", "COP", "ARS"),
+    "¥": ("CNY", "JPY"),
+}
+
+
+def assemble(
+    sheet: Sheet,
+    items: Sequence[Item],
+    when: Times,
+    amounts: Amounts | None = None,
+    *,
+    slack: Decimal = ZERO,
+    currency: str | None = None,
+    listed: Amounts | None = None,
+    counts: Counts | None = None,
+) -> Statement:
+    """A statement with a charge for each of `amounts`. Without them it is a usage export."""
+    layout = sheet.layout
+    period = _period(sheet, when)
+    statement = Statement(
+        file=sheet.file,
+        layout=layout.name,
+        provider=layout.provider,
+        zone=when.zone,
+        period=period,
+        notes=sheet.notes,
+        has_money=amounts is not None,
+        by_id="id" in sheet.at and all(text or n in sheet.totals for n, text in enumerate(sheet["id"])),
+        more=sheet.table.more,
+    )
+    counts = counts or {}
+    totals = sheet.totals | {row: item.label for row, item in enumerate(items) if item.kind == "total"}
+    left_out = totals.keys() | (_known(sheet, amounts or []) if statement.by_id else set())
+    dated = any(when.spans)
+    if amounts is not None:
+        totals |= _unlabelled_total(sheet, items, when, amounts, slack, totals)
+        left_out |= totals.keys()
+        currencies, listed = _currencies(sheet, currency), listed or sheet.numbers("list_amount")
+        for row, (item, span, amount) in enumerate(zip(items, when.spans, amounts, strict=True)):
+            if row in left_out or item.kind == "total":
+                continue
+            if amount is None:
+                _refuse_empty(sheet, row, item, span)
+                continue
+            if dated and span is None and item.kind in COMPARED:
+                raise sheet.error(row, f"the row has no date under {sheet.heading('start')}. Fill it in.")
+            charge = Charge(
+                amount=amount,
+                currency=currencies[row],
+                kind=item.kind,
+                provider=item.provider,
+                model=item.model,
+                model_text=item.model_text,
+                span=span or period,
+                counter=item.counter,
+                tier=item.tier,
+                region=item.region,
+                list_amount=listed[row],
+                slack=slack,
+                repeat=sheet.repeats[row],
+                label=item.label,
+                place=sheet.place(row),
+            )
+            statement.charges.append(charge)
+        if len(left_out) == len(totals):
+            stated = [(label, amount) for row, label in sorted(totals.items()) if (amount := amounts[row])]
+            state_total(statement, stated)
+    for row, span in enumerate(when.spans if dated else ()):
+        if span is None and row not in left_out and any(column[row] for column in counts.values()):
+            if items[row].model or items[row].model_text:
+                raise sheet.error(row, f"the row has no date under {sheet.heading('start')}. Fill it in.")
+            left_out.add(row)  # A total with no label.
+    statement.quantities = _quantities(items, [span or period for span in when.spans], counts, left_out)
+    used = [row for row in range(len(items)) if row not in left_out and (amounts is None or amounts[row])]
+    for name in layout.accounts.split():
+        values = frozenset(sheet[name][row] for row in used) if name in sheet.at else frozenset()
+        if values and "" not in values:
+            statement.accounts[name] = values
+    return statement
+
+
+def token_counts(sheet: Sheet) -> dict[str, list[int]]:
+    """The columns whose fields are named after counters."""
+    return {name: sheet.counts(name) for name in (*TOKEN_COUNTERS, "requests") if name in sheet.at}
+
+
+def item_counts(sheet: Sheet, items: Sequence[Item]) -> Counts:
+    """The `quantity` column, on bills that give each counter a row of its own."""
+    for row, item in enumerate(items if "quantity" in sheet.at else ()):
+        if not (item.counter and item.unit):
+            sheet["quantity"][row] = ""
+    quantities = sheet.numbers("quantity", whole=all(item.unit <= 1 for item in items))
+    return {
+        counter: [
+            round(quantity * item.unit) if quantity and item.counter == counter else 0
+            for item, quantity in zip(items, quantities, strict=True)
+        ]
+        for counter in sorted({item.counter for item in items if item.counter})
+    }
+
+
+def without(sheet: Sheet, whole: Sequence[int], *parts: Sequence[int]) -> list[int]:
+    """What is left of a count that includes others."""
+    rest = [count - sum(inner) for count, *inner in zip(whole, *parts, strict=True)]
+    if rest and min(rest) < 0:
+        raise sheet.error(
+            rest.index(min(rest)), "a token count is smaller than its own parts. Download the file again."
+        )
+    return rest
+
+
+def state_total(statement: Statement, totals: list[tuple[str, Decimal]]) -> None:
+    """Keep the total that the file states, and say so if the rows do not sum to it."""
+    charges = statement.charges
+    if not totals or len({charge.currency for charge in charges}) > 1:
+        return
+    summed = total(charge.amount for charge in charges)
+    slack = total(charge.slack for charge in charges) + Decimal("0.005")
+    grand = [amount for label, amount in totals if "sub" not in label.lower()]
+    candidates = [*reversed(grand), total(amount for _, amount in totals)]
+    statement.stated_total = next((each for each in candidates if abs(each - summed) <= slack), None)
+    if statement.stated_total is None and grand:
+        statement.stated_total = max(grand, key=abs)
+        statement.notes.append(
+            f"{statement.file}: the rows sum to {plain(summed)}, but the file states a total of "
+            f"{plain(statement.stated_total)}. Check that no rows were filtered out."
+        )
+
+
+def hull(spans: Iterable[Span | None]) -> Span | None:
+    known = set(filter(None, spans))
+    return Span(min(known).start, max(span.end for span in known)) if known else None
+
+
+def _period(sheet: Sheet, when: Times) -> Span | None:
+    rows, name = hull(when.spans), file_period(sheet, when.zone)
+    return name if name and (rows is None or name.covers(rows)) else rows
+
+
+def _known(sheet: Sheet, amounts: Amounts) -> set[int]:
+    """The rows whose ids an earlier file had."""
+    earlier, rows = sheet.context.ids, set()
+    for row, name in enumerate(sheet["id"] if earlier else ()):
+        if name in earlier:
+            rows.add(row)
+            if earlier[name][1] != amounts[row]:
+                raise sheet.error(
+                    row,
+                    f"{quoted(name)} has another cost in {earlier[name][0]}. Give only the later download.",
+                )
+    if rows:
+        sheet.notes.append(f"{sheet.file}: {len(rows):,} rows are in an earlier file too, and count once.")
+    earlier |= {name: (sheet.file, amount) for name, amount in zip(sheet["id"], amounts, strict=True) if name}
+    return rows
+
+
+def _unlabelled_total(
+    sheet: Sheet, items: Sequence[Item], when: Times, amounts: Amounts, slack: Decimal, totals: dict[int, str]
+) -> dict[int, str]:
+    """A last row that, unlike the others, holds only numbers, and is their sum."""
+    *rows, last = [row for row, amount in enumerate(amounts) if amount is not None and row not in totals] or [
+        0
+    ]
+    if not rows or sheet.leads.get(last) != "" or not (when.spans[rows[0]] or sheet.leads.get(rows[0])):
+        return {}
+    gap = total(amounts[row] or ZERO for row in rows) - (amounts[last] or ZERO)
+    return {last: "total"} if not items[last].label and abs(gap) <= slack * (len(rows) + 1) else {}
+
+
+def _refuse_empty(sheet: Sheet, row: int, item: Item, span: Span | None) -> None:
+    """An idle day has no amount. Anything else without one must not pass for free."""
+    if item.model or sheet["result"][row] or (span and item.label):
+        raise sheet.error(
+            row, f"the row has no amount under {sheet.heading('amount')}. Fill it in, or delete the row."
+        )
+    if span is None and len(sheet.notes) < 10:
+        sheet.notes.append(f"{sheet.place(row)}: the row has no amount, and was left out.")
+
+
+def _currencies(sheet: Sheet, default: str | None) -> list[str | None]:
+    """Each row's currency, from its own column, the sign on its amount and the header."""
+
+    def code(text: str) -> str:
+        if not (found := currency_of(text)) and not re.fullmatch("[A-Za-z]{3}", text):
+            raise ValueError("is not a currency. Write a code such as USD")
+        return found or text.upper()
+
+    for row in sheet.totals if "currency" in sheet.at else ():
+        sheet["currency"][row] = ""
+    codes = sheet.parsed("currency", code)
+    signs = {text: number.currency for text, number in sheet.written("amount").items() if number.currency}
+    cases = [(codes.get(a), signs.get(b)) for a, b in zip(sheet["currency"], sheet["amount"], strict=True)]
+    settled: dict[tuple[str | None, str | None], str | None] = {}
+    everywhere = {*codes.values(), *signs.values(), default}
+    for case in dict.fromkeys(cases):
+        said = set(filter(None, case if case[0] else (*case, default)))
+        said = said or set(filter(None, everywhere))
+        for sign in said & _SIGNS.keys():
+            meant = [each for each in _SIGNS[sign] if each in said] or [
+                each for each in _SIGNS[sign] if each in everywhere
+            ]
+            said = said - {sign} | {(meant or _SIGNS[sign])[0]}
+            if not meant and sign == "¥":
+                sheet.notes.append(
+                    f"{sheet.file}: ¥ was read as CNY. For yen, add a currency column with JPY."
+                )
+        rows = (
+            n for n, each in enumerate(cases) if each == case and sheet["amount"][n] and n not in sheet.totals
+        )
+        if len(said) > 1 and (first := next(rows, None)) is not None:
+            raise sheet.error(
+                first, f"the currency could be {' or '.join(sorted(said))}. State one for the row."
+            )
+        settled[case] = min(said, default=None)
+    return [settled[case] for case in cases]
+
+
+def _quantities(
+    items: Sequence[Item], spans: Sequence[Span | None], counts: Counts, left_out: set[int]
+) -> list[Quantity]:
+    groups: dict[tuple[Item, Span | None], list[int]] = {}
+    for row, (item, span) in enumerate(zip(items, spans, strict=True) if counts else ()):
+        if item.kind == "usage" and row not in left_out:
+            groups.setdefault((item, span), []).append(row)
+    sums: Counter[tuple[str | None, str | None, str, Span | None, str | None, str]] = Counter()
+    for (item, span), rows in groups.items():
+        for counter, column in counts.items():
+            if count := sum(map(column.__getitem__, rows)):
+                sums[item.provider, item.model, item.model_text, span, item.tier, counter] += count
+    return [
+        Quantity(
+            count=n, counter=counter, provider=provider, model=model, model_text=text, span=span, tier=tier
+        )
+        for (provider, model, text, span, tier, counter), n in sums.items()
+    ]

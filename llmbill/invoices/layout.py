@@ -1,0 +1,40 @@
+"""How a layout is declared."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
+from typing import Any
+
+from llmbill.invoices.model import Statement
+from llmbill.invoices.table import bracketed, key
+
+Columns = dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """The fields `start`, `end`, `amount`, `list_amount`, `currency` and `id` mean the same everywhere."""
+
+    name: str
+    read: Callable[[Any], Statement]  # Takes a `Sheet`, which imports this module.
+    columns: dict[str, str]  # For each field its headers, the preferred first, separated by `|`.
+    needs: str = ""  # The fields that tell this layout from others, separated by spaces.
+    accounts: str = ""  # Headers of the columns that say whose spend a row is.
+    provider: str | None = None
+    zone: tzinfo = UTC
+    date_order: str | None = None  # The vendor's own, for dates that could be read either way.
+    file_name: str = ""  # A pattern for what comes before the period in the name of a download.
+    locate: Callable[[list[str]], Columns | None] | None = None  # For headers that are not fixed.
+
+    def find(self, headers: list[str]) -> Columns | None:
+        """Where each field is, if these are the headers of this layout."""
+        keys = {key(bracketed(header)[0]): n for n, header in enumerate(headers)}
+        wanted = self.columns | {name: name for name in self.accounts.split()}
+        found = {
+            field: keys[present[0]]
+            for field, names in wanted.items()
+            if (present := [name for name in map(key, names.split("|")) if name in keys])
+        }
+        if self.needs and all(field in found for field in self.needs.split()):
+            return found
+        return self.locate(headers) if self.locate else None

@@ -1,0 +1,115 @@
+"""Anthropic: the Console's cost and usage CSVs, and the admin API's two reports."""
+
+from functools import partial
+
+from llmbill.calls import region_name, tier_name
+from llmbill.invoices.assemble import assemble, token_counts
+from llmbill.invoices.layout import Layout
+from llmbill.invoices.model import Resolver, Statement
+from llmbill.invoices.sheet import Sheet
+from llmbill.invoices.spans import times
+from llmbill.invoices.words import Item, counter_in, named, tier_in, usage_kind
+
+_ABOUT = {
+    "model": "model|model_version",
+    "token_type": "token_type",
+    "cost_type": "cost_type",
+    "tier": "service_tier|usage_type",
+    "speed": "speed",
+    "region": "inference_geo",
+    "description": "description",
+}
+_CSV = _ABOUT | {"start": "usage_date_utc"}
+_API = _ABOUT | {"start": "starting_at", "end": "ending_at", "result": "result"}
+
+
+def _item(
+    resolve: Resolver,
+    model: str,
+    token_type: str,
+    cost_type: str,
+    tier: str,
+    speed: str,
+    region: str,
+    text: str,
+) -> Item:
+    kind = usage_kind(cost_type)
+    if kind == "usage" and cost_type.lower() not in ("", "token", "tokens"):
+        kind = "non_token"
+    # The cost CSV says `message`, and how it marks a batch is unverified.
+    stated = tier_name(tier) if tier and tier.lower() != "message" else None
+    return named(resolve, "anthropic", model)._replace(
+        kind=kind,
+        counter=counter_in(token_type),
+        tier="fast" if speed.lower() == "fast" or " - Fast - " in text else tier_in(tier) or stated,
+        region=region_name(region) if region else None,
+        label=text or " ".join(filter(None, (model, token_type or cost_type))),
+    )
+
+
+def _items(sheet: Sheet) -> list[Item]:
+    return sheet.each(partial(_item, sheet.resolve), *_ABOUT)
+
+
+def _cost(sheet: Sheet) -> Statement:
+    amounts = sheet.numbers("amount")
+    return assemble(sheet, _items(sheet), times(sheet), amounts, slack=sheet.slack(), currency="USD")
+
+
+def _cost_report(sheet: Sheet) -> Statement:
+    # The amounts are cents, although `currency` says USD.
+    amounts = [cents and cents.scaleb(-2) for cents in sheet.numbers("amount")]
+    return assemble(sheet, _items(sheet), times(sheet), amounts, currency="USD")
+
+
+def _usage(sheet: Sheet) -> Statement:
+    items = _items(sheet)
+    if any(item.tier == "priority" for item in items):
+        sheet.notes.append(
+            f"{sheet.file}: has Priority Tier usage, which Anthropic's cost report leaves out."
+        )
+    return assemble(sheet, items, times(sheet, "hour"), counts=token_counts(sheet))
+
+
+_csv = partial(Layout, provider="anthropic", accounts="workspace api_key", file_name="claude_api_[a-z]+")
+_api = partial(Layout, provider="anthropic", accounts="workspace_id api_key_id")
+LAYOUTS = (
+    _csv(
+        name="anthropic-cost",
+        read=_cost,
+        needs="start amount",
+        columns=_CSV | {"amount": "cost_usd", "list_amount": "list_price_usd"},
+    ),
+    _csv(
+        name="anthropic-usage",
+        read=_usage,
+        needs="start input output",
+        columns=_CSV
+        | {
+            "input": "usage_input_tokens_no_cache",
+            "cache_read": "usage_input_tokens_cache_read",
+            "cache_write": "usage_input_tokens_cache_write_5m",
+            "cache_write_long": "usage_input_tokens_cache_write_1h",
+            "output": "usage_output_tokens",
+        },
+    ),
+    _api(
+        name="anthropic-cost-api",
+        read=_cost_report,
+        needs="start end amount",
+        columns=_API | {"amount": "amount", "currency": "currency"},
+    ),
+    _api(
+        name="anthropic-usage-api",
+        read=_usage,
+        needs="start end input",
+        columns=_API
+        | {
+            "input": "uncached_input_tokens",
+            "cache_read": "cache_read_input_tokens",
+            "cache_write": "cache_creation_ephemeral_5m_input_tokens",
+            "cache_write_long": "cache_creation_ephemeral_1h_input_tokens",
+            "output": "output_tokens",
+        },
+    ),
+)

@@ -1,0 +1,102 @@
+"""OpenAI: cost and usage, whose CSV and JSON have the same fields."""
+
+import re
+from functools import partial
+
+from llmbill.calls import tier_name
+from llmbill.invoices.assemble import assemble, item_counts, token_counts, without
+from llmbill.invoices.layout import Columns, Layout
+from llmbill.invoices.model import Resolver, Statement
+from llmbill.invoices.sheet import Sheet
+from llmbill.invoices.spans import times
+from llmbill.invoices.table import key
+from llmbill.invoices.words import Item, counter_in, named, tier_in, tokens_per, usage_kind
+
+# The ISO columns are second: on some rows they lack the offset.
+_TIMES = {"start": "start_time|start_time_iso", "end": "end_time|end_time_iso", "result": "result"}
+
+
+def _model(resolve: Resolver, name: str) -> Item:
+    # A fine-tuned model is `ft-<base>` on the bill and `ft:<base>:<owner>…` elsewhere.
+    return named(resolve, "openai", name, [name, re.sub(r"^ft[-:]([^:]*).*", r"ft:\1", name)])
+
+
+def _line_item(resolve: Resolver, text: str, model: str, token_type: str, unit: str) -> Item:
+    """`[<prefix> | ]<model>[ <modality>][, <kind>][, long context]`, or the name of a product."""
+    prefix, _, rest = text.rpartition("|")
+    product, _, detail = rest.strip().partition(",")
+    kind = usage_kind(rest)
+    if kind == "tool" and "assistants" in prefix.lower():
+        kind = "non_token"  # No response shows the Assistants API's file search.
+    name = re.sub(r" (text|audio|image)$", "", product.strip())
+    item = _model(resolve, model or ("" if " " in name or kind != "usage" else name))
+    if kind != "usage" or not (item.model or item.model_text):
+        return item._replace(kind=kind, label=text)
+    counter = counter_in(token_type) or counter_in(detail) or ("input" if "embedding" in name else None)
+    return item._replace(
+        counter=counter, tier=tier_in(prefix) or "standard", label=text or model, unit=tokens_per(unit)
+    )
+
+
+def _cost(sheet: Sheet) -> Statement:
+    items = sheet.each(partial(_line_item, sheet.resolve), "line_item", "model", "token_type", "unit")
+    return assemble(sheet, items, times(sheet), sheet.numbers("amount"), counts=item_counts(sheet, items))
+
+
+def _usage(sheet: Sheet) -> Statement:
+    def item(model: str, batch: str, tier: str) -> Item:
+        stated = "batch" if batch.lower() in ("true", "1") else tier_name(tier) if tier else None
+        return _model(sheet.resolve, model)._replace(tier=stated)
+
+    counts = token_counts(sheet)
+    writes = sheet.counts("cache_write")
+    counts["input"] = without(sheet, sheet.counts("input"), sheet.counts("cache_read"), writes)
+    counts["cache_write"] = without(sheet, writes, sheet.counts("cache_write_long"))
+    return assemble(sheet, sheet.each(item, "model", "batch", "tier"), times(sheet), counts=counts)
+
+
+def _idle(headers: list[str]) -> Columns | None:
+    """A range without usage is exported with the four time columns alone."""
+    keys = [key(header) for header in headers]
+    if sorted(filter(None, keys)) != ["endtime", "endtimeiso", "starttime", "starttimeiso"]:
+        return None
+    return {"start": keys.index("starttime"), "end": keys.index("endtime")}
+
+
+_layout = partial(Layout, provider="openai", accounts="organization_id project_id api_key_id user_id")
+LAYOUTS = (
+    _layout(
+        name="openai-cost",
+        read=_cost,
+        needs="start amount currency",
+        columns=_TIMES
+        | {
+            "amount": "amount_value",
+            "currency": "amount_currency",
+            "list_amount": "list_amount_value",
+            "line_item": "line_item",
+            "model": "model",
+            "token_type": "token_type",
+            "quantity": "quantity",
+            "unit": "quantity_unit",
+        },
+    ),
+    _layout(
+        name="openai-usage",
+        read=_usage,
+        needs="start requests",
+        locate=_idle,
+        columns=_TIMES
+        | {
+            "model": "model",
+            "batch": "batch",
+            "tier": "service_tier",
+            "requests": "num_model_requests",
+            "input": "input_tokens",
+            "cache_read": "input_cached_tokens",
+            "cache_write": "input_cache_write_tokens",
+            "cache_write_long": "input_cache_write_12h_tokens",
+            "output": "output_tokens",
+        },
+    ),
+)

@@ -1,0 +1,63 @@
+"""From a vendor's files to an invoice."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+from llmbill.config.invoice import InvoiceOptions
+from llmbill.errors import LlmbillError
+from llmbill.invoices.combine import combine
+from llmbill.invoices.layouts import anthropic, openai, plain, plain_columns
+from llmbill.invoices.model import Invoice, Resolver, Statement
+from llmbill.invoices.sheet import Context, Sheet
+from llmbill.invoices.sources import tables
+from llmbill.invoices.table import Table
+from llmbill.money import exact
+
+LAYOUTS = [layout for vendor in (anthropic, openai) for layout in vendor.LAYOUTS]
+
+
+@exact
+def read_invoice(paths: Sequence[Path], resolve: Resolver, options: InvoiceOptions | None = None) -> Invoice:
+    """Read and combine the files of one bill. Every failure is an `LlmbillError`."""
+    context = Context(cache(resolve), options or InvoiceOptions())
+    mapping = plain_columns.check_fields(context.options.columns)
+    statements: list[Statement] = []
+    notes = []
+    for path in paths:
+        before = len(statements)
+        with closing(tables(path)) as found:
+            for table in found:
+                if statement := _statement(table, mapping, context):
+                    statements.append(statement)
+                elif table.headers and table.optional:
+                    notes.append(f"{table.file}: this sheet has no amount column, and was left out.")
+                elif not table.optional:
+                    raise _no_table(table.file)
+        if len(statements) == before:
+            raise _no_table(str(path))
+    invoice = combine(statements)
+    invoice.notes += notes
+    return invoice
+
+
+def _statement(table: Table, mapping: dict[str, str], context: Context) -> Statement | None:
+    for header in table.headers:
+        for layout in LAYOUTS if len(header.cells) > 1 else ():
+            if columns := layout.find(header.cells):
+                sheet = Sheet(table, header, layout, columns, context)
+                sheet.find_totals()
+                if mapping:
+                    sheet.notes.append(f"{table.file}: read as {layout.name}, without the column map.")
+                return layout.read(sheet)
+    if found := plain_columns.find(table, mapping):
+        return plain.LAYOUT.read(Sheet(table, found[0], plain.LAYOUT, found[1], context))
+    return None
+
+
+def _no_table(file: str) -> LlmbillError:
+    return LlmbillError(
+        f"{file}: no header row with an amount column was found. Give the vendor's export, or a table whose "
+        "first row names its columns, such as date,model,amount. --column amount=HEADER takes any name."
+    )

@@ -1,0 +1,203 @@
+"""The columns of a table that its layout uses, each parsed once for each distinct cell."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import TypeVar
+
+from llmbill.config.invoice import InvoiceOptions
+from llmbill.errors import LlmbillError
+from llmbill.invoices import limits
+from llmbill.invoices.layout import Columns, Layout
+from llmbill.invoices.model import Resolver
+from llmbill.invoices.numbers import AMBIGUOUS, OTHER_MARK, Written, is_number, take_apart
+from llmbill.invoices.table import Header, Table, bracketed, key, quoted
+from llmbill.invoices.words import is_bare_total, is_total
+from llmbill.money import ZERO
+
+T = TypeVar("T")
+_NOTHING = {"--", "NULL", "null", "None", "n/a", "N/A"}
+
+
+@dataclass
+class Context:
+    """What the files of one run share."""
+
+    resolve: Resolver
+    options: InvoiceOptions
+    ids: dict[str, tuple[str, Decimal | None]] = field(default_factory=dict)  # To a file and an amount.
+
+
+class Sheet:
+    def __init__(self, table: Table, header: Header, layout: Layout, at: Columns, context: Context) -> None:
+        self.table, self.header, self.layout, self.at, self.context = table, header, layout, at, context
+        self.file, self.resolve = table.file, context.resolve
+        self.lines: list[int | str] = []
+        self.repeats: list[bool] = []
+        self.leads: dict[int, str] = {}  # The first words of each row that starts with no date.
+        self.notes: list[str] = []
+        self.totals: dict[int, str] = {}  # Rows that sum others, and their labels.
+        self._written: dict[str, dict[str, Written]] = {}
+        self._refuse_twins()
+        self.cells = self._load()
+        self._blank = [""] * len(self.lines)
+
+    def __getitem__(self, name: str) -> list[str]:
+        return self.cells.get(name, self._blank)
+
+    def heading(self, name: str) -> str:
+        return self.header.cells[self.at[name]] if name in self.at else name
+
+    def title(self, name: str) -> str:
+        """The value in a `name,value` row above the header."""
+        rows = ([cell.strip() for cell in row if cell.strip()] for row in self.header.titles)
+        return next((row[1] for row in rows if len(row) > 1 and key(row[0]) == key(name)), "")
+
+    def place(self, row: int) -> str:
+        return f"{self.file}:{self.lines[row]}"
+
+    def error(self, row: int, message: str) -> LlmbillError:
+        return LlmbillError(f"{self.place(row)}: {message}")
+
+    def fault(self, name: str, text: str, message: str) -> LlmbillError:
+        """An error at the first cell of a column that holds `text`."""
+        return self.error(self[name].index(text), f"{quoted(text)} under {self.heading(name)} {message}.")
+
+    def each(self, function: Callable[..., T], *columns: str | Sequence[Hashable]) -> list[T]:
+        """`function` of these columns for each row, called once for each distinct case."""
+        cases = list(zip(*(self[c] if isinstance(c, str) else c for c in columns), strict=True))
+        results = {case: function(*case) for case in dict.fromkeys(cases)}
+        return [results[case] for case in cases]
+
+    def parsed(self, name: str, parse: Callable[[str], T]) -> dict[str, T]:
+        """Each distinct cell that is not empty, parsed."""
+        results = {}
+        for text in dict.fromkeys(self[name]):
+            try:
+                if text:
+                    results[text] = parse(text)
+            except ValueError as error:
+                fix = "" if ". " in str(error) else ". Correct the cell, or delete the row"
+                raise self.fault(name, text, f"{error}{fix}") from None
+        return results
+
+    def clear(self, rows: Iterable[int]) -> None:
+        """Leave these rows only their money."""
+        for row in rows:
+            for name, column in self.cells.items():
+                if name not in ("amount", "currency") or (name == "amount" and is_total(column[row])):
+                    column[row] = ""
+
+    def find_totals(self) -> None:
+        """Vendors' own rows are dated, so a row that says `Total` and has no date is a sum."""
+        says_total = is_total if "start" in self.at else is_bare_total
+        labels = {text for text in set(self.leads.values()) if says_total(text)}
+        self.totals = {row: text for row, text in self.leads.items() if text in labels}
+        for name, test in (("start", is_total), ("model", is_bare_total)):
+            if labels := {text for text in set(self[name]) if "tal" in text.lower() and test(text)}:
+                self.totals |= {row: text for row, text in enumerate(self[name]) if text in labels}
+        self.clear(self.totals)
+
+    def written(self, name: str) -> dict[str, Written]:
+        if name not in self._written:
+            self._written[name] = self.parsed(name, take_apart)
+        return self._written[name]
+
+    def numbers(self, name: str, whole: bool = False) -> list[Decimal | None]:
+        written, mark = self.written(name), self.mark(name, whole)
+        values = self.parsed(name, lambda text: written[text].value(mark))
+        return [values.get(text) for text in self[name]]
+
+    def counts(self, name: str) -> list[int]:
+        written, mark = self.written(name), self.mark(name, whole=True)
+
+        def count(text: str) -> int:
+            number = written[text].value(mark)
+            if number != int(number):
+                raise ValueError("is not a whole number")
+            return int(number)
+
+        values = self.parsed(name, count)
+        return [values.get(text, 0) for text in self[name]]
+
+    def slack(self, name: str = "amount") -> Decimal:
+        """Half of the column's last place. A spreadsheet drops zeros, so that is a cent at the coarsest."""
+        mark = self.mark(name)
+        cells = self.written(name).values()
+        places = max((len(w.digits.partition(mark)[2]) - int(w.exponent[1:] or 0) for w in cells), default=2)
+        return Decimal(5).scaleb(-max(places, 2) - 1) if places <= 12 else ZERO
+
+    def mark(self, name: str, whole: bool = False) -> str:
+        """The decimal mark: by the column's own evidence, the option, or the other columns' evidence."""
+        written = self.written(name)
+        proofs = {number.mark(): text for text, number in reversed(written.items())}
+        if "." in proofs and "," in proofs:
+            raise self.fault(
+                name, proofs[","], f"and {quoted(proofs['.'])} use different decimal marks. Use one of them"
+            )
+        if proven := proofs.keys() & OTHER_MARK:
+            return str(proven.pop())
+        unclear = {text: w.digits for text, w in written.items() if AMBIGUOUS.fullmatch(w.digits)}
+        if not unclear:
+            return "."
+        text, digits = max(unclear.items(), key=lambda pair: not pair[1].endswith("000"))
+        if whole and not digits.endswith("000"):
+            return OTHER_MARK[digits[-4]]
+        if self.context.options.decimal:
+            return self.context.options.decimal
+        if len(others := self._marks_elsewhere()) == 1:
+            return others.pop()
+        if self.layout.needs and self.header.separator in (",", "") and (whole or digits[-4] == "."):
+            return "."  # As the vendor wrote it.
+        raise self.fault(
+            name,
+            text,
+            f"is ambiguous: its {digits[-4]!r} may mark decimals or thousands. "
+            "Give the decimal mark with --decimal . or --decimal , (in the config: invoice.decimal)",
+        )
+
+    def _marks_elsewhere(self) -> set[str]:
+        names = {"amount", "list_amount", "rounded", *self._written}
+        cells = {text for name in names for text in self[name] if text and is_number(text)}
+        return {mark for text in cells if (mark := take_apart(text).mark())}
+
+    def _refuse_twins(self) -> None:
+        headers = self.header.cells
+        place = f"{self.file}:{self.header.line}"
+        limits.check(place, len(headers), limits.MAX_COLUMNS, "columns")
+        names = [key(bracketed(header)[0]) if self.layout.needs else header for header in headers]
+        for n in self.at.values():
+            if names[n] and names.count(names[n]) > 1:
+                raise LlmbillError(f"{place}: two columns are named {quoted(headers[n])}. Remove one.")
+
+    def _load(self) -> dict[str, list[str]]:
+        headers, start = self.header.cells, self.at.get("start")
+        width = max(n for n, header in enumerate(headers) if header or n in self.at.values()) + 1
+        columns: list[tuple[int, list[str], dict[str, str]]] = [(n, [], {}) for n in set(self.at.values())]
+        seen: set[int] = set()  # Hashes, because whole rows of a cloud's bill would not fit in memory.
+        for count, (line, cells) in enumerate(self.table.rows(self.header, set(self.at.values())), 1):
+            if count > limits.MAX_ROWS:
+                limits.check(self.file, count, limits.MAX_ROWS, "rows")
+            if len(cells) != width:
+                if "".join(cells[len(headers) :]).strip() and self.header.separator:
+                    raise LlmbillError(
+                        f"{self.file}:{line}: the row has {len(cells)} cells, and the header {len(headers)}. "
+                        f"Put quotation marks around any cell that holds {self.header.separator!r}."
+                    )
+                cells += [""] * (width - len(cells))
+            if start is None or not cells[start][:1].isdigit():
+                filled = [text for cell in cells if (text := cell.strip(" \t\xa0\ufeff\x1a"))]
+                if not filled or filled == [header for header in headers if header]:
+                    continue
+                if start is None or not any(map(str.isdigit, cells[start])):
+                    self.leads[len(self.lines)] = next((text for text in filled if not is_number(text)), "")
+            digest = hash(tuple(cells[:width]))
+            self.repeats.append(digest in seen and not self.table.partial)
+            seen.add(digest)
+            self.lines.append(line)
+            for n, column, known in columns:
+                if (clean := known.get(cell := cells[n])) is None:
+                    clean = known[cell] = "" if cell.strip() in _NOTHING else cell.strip()
+                column.append(clean)
+        loaded = {n: column for n, column, _ in columns}
+        return {name: list(loaded[n]) for name, n in self.at.items()}
