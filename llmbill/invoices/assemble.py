@@ -33,8 +33,12 @@ def assemble(
     currency: str | None = None,
     listed: Amounts | None = None,
     counts: Counts | None = None,
+    state: bool = True,
 ) -> Statement:
-    """A statement with a charge for each of `amounts`. Without them it is a usage export."""
+    """A statement with a charge for each of `amounts`. Without them it is a usage export.
+
+    A layout that goes on to change the charges passes `state=False`, and calls `state_total` itself.
+    """
     layout = sheet.layout
     period = _period(sheet, when)
     statement = Statement(
@@ -82,7 +86,7 @@ def assemble(
                 place=sheet.place(row),
             )
             statement.charges.append(charge)
-        if len(left_out) == len(totals):
+        if state and len(left_out) == len(totals):
             stated = [(label, amount) for row, label in sorted(totals.items()) if (amount := amounts[row])]
             state_total(statement, stated)
     for row, span in enumerate(when.spans if dated else ()):
@@ -189,6 +193,8 @@ def _unlabelled_total(
 
 def _refuse_empty(sheet: Sheet, row: int, item: Item, span: Span | None) -> None:
     """An idle day has no amount. Anything else without one must not pass for free."""
+    if item.counter == "requests":
+        return
     if item.model or sheet["result"][row] or (span and item.label):
         raise sheet.error(
             row, f"the row has no amount under {sheet.heading('amount')}. Fill it in, or delete the row."
@@ -205,8 +211,6 @@ def _currencies(sheet: Sheet, default: str | None) -> list[str | None]:
             raise ValueError("is not a currency. Write a code such as USD")
         return found or text.upper()
 
-    for row in sheet.totals if "currency" in sheet.at else ():
-        sheet["currency"][row] = ""
     codes = sheet.parsed("currency", code)
     signs = {text: number.currency for text, number in sheet.written("amount").items() if number.currency}
     cases = [(codes.get(a), signs.get(b)) for a, b in zip(sheet["currency"], sheet["amount"], strict=True)]

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from typing import Any
+from typing import TYPE_CHECKING
 
 from llmbill.invoices.model import Statement
 from llmbill.invoices.table import bracketed, key
+
+if TYPE_CHECKING:
+    from llmbill.invoices.sheet import Sheet
 
 Columns = dict[str, int]
 
@@ -16,7 +19,7 @@ class Layout:
     """The fields `start`, `end`, `amount`, `list_amount`, `currency` and `id` mean the same everywhere."""
 
     name: str
-    read: Callable[[Any], Statement]  # Takes a `Sheet`, which imports this module.
+    read: Callable[["Sheet"], Statement]
     columns: dict[str, str]  # For each field its headers, the preferred first, separated by `|`.
     needs: str = ""  # The fields that tell this layout from others, separated by spaces.
     accounts: str = ""  # Headers of the columns that say whose spend a row is.

@@ -8,14 +8,27 @@ from pathlib import Path
 from llmbill.config.invoice import InvoiceOptions
 from llmbill.errors import LlmbillError
 from llmbill.invoices.combine import combine
-from llmbill.invoices.layouts import anthropic, openai, plain, plain_columns
+from llmbill.invoices.layout import Layout
+from llmbill.invoices.layouts import (
+    anthropic,
+    aws,
+    azure,
+    deepseek,
+    focus,
+    google,
+    openai,
+    openrouter,
+    plain,
+    plain_columns,
+)
 from llmbill.invoices.model import Invoice, Resolver, Statement
 from llmbill.invoices.sheet import Context, Sheet
 from llmbill.invoices.sources import tables
 from llmbill.invoices.table import Table
 from llmbill.money import exact
 
-LAYOUTS = [layout for vendor in (anthropic, openai) for layout in vendor.LAYOUTS]
+_VENDORS = (anthropic, openai, deepseek, openrouter, focus, aws, azure, google)
+LAYOUTS: list[Layout] = [layout for vendor in _VENDORS for layout in vendor.LAYOUTS]
 
 
 @exact
@@ -39,6 +52,11 @@ def read_invoice(paths: Sequence[Path], resolve: Resolver, options: InvoiceOptio
             raise _no_table(str(path))
     invoice = combine(statements)
     invoice.notes += notes
+    for statement in invoice.statements:
+        if statement.derived and statement.charges:
+            statement.notes.append(
+                f"{statement.file}: names no currency. Add its cost file, or --currency if it is not USD."
+            )
     return invoice
 
 

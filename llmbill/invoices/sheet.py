@@ -82,10 +82,10 @@ class Sheet:
         return results
 
     def clear(self, rows: Iterable[int]) -> None:
-        """Leave these rows only their money."""
+        """Leave these rows only their amount."""
         for row in rows:
             for name, column in self.cells.items():
-                if name not in ("amount", "currency") or (name == "amount" and is_total(column[row])):
+                if name != "amount" or is_total(column[row]):
                     column[row] = ""
 
     def find_totals(self) -> None:

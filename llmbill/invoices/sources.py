@@ -151,6 +151,8 @@ def _parquet(file: str, stream: IO[bytes]) -> Iterator[Table]:
         limits.check(file, size, limits.MAX_BYTES, "bytes")
 
     def texts(column: Any) -> list[str]:
+        if pa.types.is_nested(column.type):
+            return [cell_text(value) for value in column.to_pylist()]
         coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
         values = [*map(cell_text, coded.dictionary.to_pylist()), ""]
         limits.check(file, max(map(len, values)), limits.MAX_CELL, "characters in a cell")

@@ -17,7 +17,8 @@ _NAMES = {
     "month": "month|usage month|billing month|invoice month|year month|monat|mois|mes;"
     "period|billing period|usage period|service period|invoice period|date range",
     "start": "start|start date|start time|from|from date|date from|usage start|usage start date|"
-    "usage start time;period start|period start date|billing period start|billing start|period from|service period start",
+    "usage start time;period start|period start date|billing period start|billing start|"
+    "period from|service period start",
     "end": "end|end date|end time|to|to date|date to|until|usage end|usage end date|usage end time;"
     "period end|period end date|billing period end|billing end|period to|service period end",
     "model": "model id;model|model name|model version|llm|ai model|llm model|modell|modèle|modelo|模型;"
@@ -40,7 +41,8 @@ _NAMES = {
     "cache_read": "cache read tokens|cache read input tokens|cache hit tokens",
     "cache_write": "cache write tokens|cache creation tokens|cache creation input tokens|cache write 5m tokens",
     "cache_write_long": "cache write 1h tokens|cache write long tokens",
-    "output": "output tokens|completion tokens|tokens out|tokens output|tokens completion|"
+    "output": "output tokens|completion tokens|tokens out|tokens output|"
+    "tokens completion|"
     "out tokens|total output tokens",
     "requests": "requests|request count|num requests|calls|api calls",
     "quantity": "tokens|token count;quantity|qty|usage quantity",

@@ -1,0 +1,108 @@
+"""FOCUS, the FinOps Foundation's format, in which any vendor can bill."""
+
+import re
+from functools import partial
+
+from llmbill.calls import provider_name
+from llmbill.invoices.assemble import assemble, item_counts
+from llmbill.invoices.layout import Layout
+from llmbill.invoices.layouts.aws import bedrock_item
+from llmbill.invoices.layouts.azure import meter_item
+from llmbill.invoices.layouts.google_skus import sku_item
+from llmbill.invoices.model import Kind, Resolver, Statement
+from llmbill.invoices.sheet import Sheet
+from llmbill.invoices.spans import times
+from llmbill.invoices.words import (
+    Item,
+    counter_in,
+    described,
+    named,
+    set_aside_kind,
+    tokens_per,
+    vendor_named,
+    words,
+)
+
+_KINDS: dict[str, Kind] = {"tax": "tax", "credit": "credit", "adjustment": "adjustment"}
+_MODEL_ID = re.compile(r'"ModelId"\s*:\s*"([^"]+)"')  # In working drafts of the specification.
+_ABOUT = {
+    "category": "ChargeCategory",
+    "vendor": "ServiceProviderName|ProviderName|InvoiceIssuerName",
+    "field": "ServiceCategory",
+    "service": "ServiceName",
+    "description": "ChargeDescription",
+    "meter": "SkuMeter|x_SkuMeterName|x_UsageType",
+    "details": "SkuPriceDetails",
+    "model": "x_Model|x_ModelId",
+    "unit": "ConsumedUnit",
+}
+
+
+def _usage(
+    resolve: Resolver, vendor: str, field: str, service: str, text: str, meter: str, unit: str
+) -> Item:
+    """A cloud's rows speak its own language. How each fills these columns is unverified."""
+    known = vendor_named(vendor)
+    if words(vendor).startswith("google cloud"):
+        return sku_item(resolve, service, "", text)
+    provider = known or provider_name(vendor) or None
+    item = described(resolve, provider, text)
+    if not item.model and known == "bedrock":
+        item = bedrock_item(resolve, service, meter)
+    elif not item.model and known == "azure":
+        item = meter_item(resolve, service, meter or text)
+    elif not item.model and not known and words(field) not in ("", "ai and machine learning"):
+        item = Item("other_service", provider)
+    counter = item.counter or (counter_in(meter) if item.kind == "usage" else None)
+    return item._replace(counter=counter, label=text or service, unit=tokens_per(unit))
+
+
+def _item(
+    resolve: Resolver,
+    category: str,
+    vendor: str,
+    field: str,
+    service: str,
+    text: str,
+    meter: str,
+    details: str,
+    model: str,
+    unit: str,
+) -> Item:
+    item = _usage(resolve, vendor, field, service, text, meter, unit)
+    if name := model or (found[1] if (found := _MODEL_ID.search(details)) else ""):
+        own = named(resolve, item.provider, name)
+        kind = "usage" if item.kind == "other_service" else item.kind
+        item = item._replace(kind=kind, provider=own.provider, model=own.model, model_text=own.model_text)
+    said = category.lower()
+    if said in ("", "usage") or (item.kind == "other_service" and said != "tax"):
+        return item
+    bought: Kind = "top_up" if set_aside_kind(text, negative=False) in ("top_up", "credit") else "non_token"
+    return item._replace(kind=bought if said == "purchase" else _KINDS.get(said, "adjustment"), unit=0)
+
+
+def _read(sheet: Sheet) -> Statement:
+    items = sheet.each(partial(_item, sheet.resolve), *_ABOUT)
+    amounts = sheet.numbers("amount")
+    return assemble(
+        sheet, items, times(sheet), amounts, slack=sheet.slack(), counts=item_counts(sheet, items)
+    )
+
+
+LAYOUTS = (
+    Layout(
+        name="focus",
+        read=_read,
+        needs="amount start",
+        accounts="BillingAccountId SubAccountId",
+        columns=_ABOUT
+        | {
+            "start": "ChargePeriodStart",
+            "end": "ChargePeriodEnd",
+            "amount": "BilledCost",
+            "list_amount": "ListCost",
+            "currency": "BillingCurrency",
+            "quantity": "ConsumedQuantity",
+        },
+    ),
+)
