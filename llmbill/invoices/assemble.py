@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
+from llmbill.errors import LlmbillError
 from llmbill.invoices.model import COMPARED, Charge, Quantity, Statement
 from llmbill.invoices.numbers import currency_of
 from llmbill.invoices.sheet import Sheet
@@ -67,7 +68,7 @@ def assemble(
                 _refuse_empty(sheet, row, item, span)
                 continue
             if dated and span is None and item.kind in COMPARED:
-                raise sheet.error(row, f"the row has no date under {sheet.heading('start')}. Fill it in.")
+                raise _missing(sheet, row, "date", "start")
             charge = Charge(
                 amount=amount,
                 currency=currencies[row],
@@ -92,7 +93,7 @@ def assemble(
     for row, span in enumerate(when.spans if dated else ()):
         if span is None and row not in left_out and any(column[row] for column in counts.values()):
             if items[row].model or items[row].model_text:
-                raise sheet.error(row, f"the row has no date under {sheet.heading('start')}. Fill it in.")
+                raise _missing(sheet, row, "date", "start")
             left_out.add(row)  # A total with no label.
     statement.quantities = _quantities(items, [span or period for span in when.spans], counts, left_out)
     used = [row for row in range(len(items)) if row not in left_out and (amounts is None or amounts[row])]
@@ -191,15 +192,19 @@ def _unlabelled_total(
     return {last: "total"} if not items[last].label and abs(gap) <= slack * (len(rows) + 1) else {}
 
 
+def _missing(sheet: Sheet, row: int, what: str, name: str) -> LlmbillError:
+    return sheet.error(
+        row, f"no {what} in the column {sheet.heading(name)!r}. Fill it in, or delete the row."
+    )
+
+
 def _refuse_empty(sheet: Sheet, row: int, item: Item, span: Span | None) -> None:
     """An idle day has no amount. Anything else without one must not pass for free."""
     if item.counter == "requests":
         return
     if item.model or sheet["result"][row] or (span and item.label):
-        raise sheet.error(
-            row, f"the row has no amount under {sheet.heading('amount')}. Fill it in, or delete the row."
-        )
-    if span is None and len(sheet.notes) < 10:
+        raise _missing(sheet, row, "amount", "amount")
+    if (span is None or not sheet.layout.needs) and len(sheet.notes) < 10:
         sheet.notes.append(f"{sheet.place(row)}: the row has no amount, and was left out.")
 
 

@@ -8,7 +8,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 MAX_LINE = 2**20
 MAX_CELL = 2**17  # The csv module's own.
-MAX_PARTS = 1_000  # Members of an archive.
+MAX_PARTS = 1_000  # Members of an archive, or pages in a file.
 MAX_DEPTH = 16
 HEAD_ROWS = 100  # The header must be among these.
 

@@ -40,14 +40,19 @@ def json_tables(file: str, text: str) -> Iterator[Table]:
     else:
         reports = [("costs", "", document)]
     for report, path, pages in reports:
-        many = isinstance(pages, list)
-        rows: list[tuple[str, dict[str, str]]] = []
-        for n, page in enumerate(pages if many else [pages]):
-            rows += _rows(file, f"{path}[{n}]." if many else "", page)
+        listed = pages if isinstance(pages, list) else [pages]
+        limits.check(file, len(listed), limits.MAX_PARTS, "pages")
+        tables: list[Table] = []
+        for n, page in enumerate(listed):
+            rows = list(_rows(file, f"{path}[{n}]." if listed is pages else "", page))
             more = page.get("has_more") not in (None, False)
-            if not more or not many or n == len(pages) - 1:
-                yield _table(file, report, rows, more)
-                rows = []
+            if rows:
+                tables.append(_table(file, report, rows, more))
+            elif tables:
+                tables[-1].more = more
+        if not tables:
+            raise LlmbillError(f"{file}: the report holds no days. Ask the API for a period that has begun.")
+        yield from tables
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -89,9 +94,8 @@ def _flat(file: str, item: dict[str, Any], prefix: str = "", depth: int = 1) -> 
 
 
 def _table(file: str, report: str, rows: list[tuple[str, dict[str, str]]], more: bool) -> Table:
-    if not rows:
-        raise LlmbillError(f"{file}: the report holds no days. Ask the API for a period that has begun.")
     names = list(dict.fromkeys(name for _, row in rows for name in row))
+    limits.check(file, len(names), limits.MAX_COLUMNS, "columns")
     if not {"start_time", "starting_at"} & set(names):
         raise LlmbillError(f"{file}: its buckets have no times, so it is {_EXPECTED}")
     if "result" not in names:

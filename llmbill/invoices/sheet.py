@@ -19,6 +19,13 @@ T = TypeVar("T")
 _NOTHING = {"--", "NULL", "null", "None", "n/a", "N/A"}
 
 
+def _clean(cell: str) -> str:
+    """Cells reach terminals and reports, so control characters go."""
+    if not cell.isprintable():
+        cell = "".join(c if c.isprintable() else " " for c in cell)
+    return "" if (text := cell.strip()) in _NOTHING else text
+
+
 @dataclass
 class Context:
     """What the files of one run share."""
@@ -61,7 +68,9 @@ class Sheet:
 
     def fault(self, name: str, text: str, message: str) -> LlmbillError:
         """An error at the first cell of a column that holds `text`."""
-        return self.error(self[name].index(text), f"{quoted(text)} under {self.heading(name)} {message}.")
+        return self.error(
+            self[name].index(text), f"{quoted(text)} in the column {self.heading(name)!r} {message}."
+        )
 
     def each(self, function: Callable[..., T], *columns: str | Sequence[Hashable]) -> list[T]:
         """`function` of these columns for each row, called once for each distinct case."""
@@ -190,14 +199,14 @@ class Sheet:
                 if not filled or filled == [header for header in headers if header]:
                     continue
                 if start is None or not any(map(str.isdigit, cells[start])):
-                    self.leads[len(self.lines)] = next((text for text in filled if not is_number(text)), "")
+                    self.leads[len(self.lines)] = _clean(next((c for c in filled if not is_number(c)), ""))
             digest = hash(tuple(cells[:width]))
             self.repeats.append(digest in seen and not self.table.partial)
             seen.add(digest)
             self.lines.append(line)
             for n, column, known in columns:
                 if (clean := known.get(cell := cells[n])) is None:
-                    clean = known[cell] = "" if cell.strip() in _NOTHING else cell.strip()
+                    clean = known[cell] = _clean(cell)
                 column.append(clean)
         loaded = {n: column for n, column, _ in columns}
         return {name: list(loaded[n]) for name, n in self.at.items()}

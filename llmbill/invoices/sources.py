@@ -145,7 +145,8 @@ def _parquet(file: str, stream: IO[bytes]) -> Iterator[Table]:
 
     with _library(file, "Parquet"):
         metadata = pq.read_metadata(stream)
-        names = metadata.schema.to_arrow_schema().names
+        schema = metadata.schema.to_arrow_schema()
+        names = schema.names
         limits.check(file, metadata.num_rows, limits.MAX_ROWS, "rows")
         size = sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
         limits.check(file, size, limits.MAX_BYTES, "bytes")
@@ -161,7 +162,8 @@ def _parquet(file: str, stream: IO[bytes]) -> Iterator[Table]:
     def rows(_: Header, wanted: Collection[int]) -> Iterator[Row]:
         chosen, count = [names[n] for n in sorted(wanted)], 0
         with _library(file, "Parquet"):
-            for batch in pq.ParquetFile(stream, read_dictionary=chosen).iter_batches(columns=chosen):
+            flat = [name for name in chosen if not pa.types.is_nested(schema.field(name).type)]
+            for batch in pq.ParquetFile(stream, read_dictionary=flat).iter_batches(columns=chosen):
                 columns = [texts(batch[name]) if name in chosen else repeat("") for name in names]
                 yield from enumerate(map(list, zip(*columns, strict=False)), count + 1)
                 count += batch.num_rows
@@ -183,12 +185,18 @@ def _text(file: str, stream: IO[bytes]) -> Iterator[Table]:
     head = list(islice(lines, limits.HEAD_ROWS))
 
     def rows(header: Header, _: Collection[int]) -> Iterator[Row]:
-        source = chain(head[header.line :], lines)
+        last = ""
+        source = (last := text for text in chain(head[header.line :], lines))
         # Strict, because an unclosed quote would otherwise swallow the rows after it.
         reader = csv.reader(source, delimiter=header.separator, skipinitialspace=True, strict=True)
-        line = header.line + 1
+        line, width = header.line + 1, sum(map(bool, header.cells))
         try:
             for cells in reader:
+                if len(cells) < width and last[:1].isdigit() and not last.endswith(("\n", "\r")):
+                    raise LlmbillError(
+                        f"{file}:{line}: the file ends in the middle of a row. Download it again, "
+                        "or, if the row is whole, end it with a line break."
+                    )
                 yield line, cells
                 line = header.line + reader.line_num + 1
         except csv.Error as error:

@@ -11,7 +11,7 @@ _TOTALS = (
 )
 _BARE_TOTAL = re.compile(
     rf"(?:(?:invoice|filtered|net|gross|daily|monthly|day|month|sous) )?(?:{_TOTALS}|sum)"
-    r"(?: (?:amount|due|costs?|charges|usd|eur))*|(?:amount|balance) due"
+    r"(?: (?:amount|due|costs?|charges|usd|eur))*|(?:amount|balance) (?:due|paid)"
 )
 _TOTAL = re.compile(rf"^(?:{_TOTALS})\b|\b(?:{_TOTALS})$")
 _TAX = re.compile(
@@ -31,7 +31,7 @@ _NON_TOKEN = re.compile(
 )
 _TOOL = re.compile(r"\b(?:web ?search|file search|search quer(?:y|ies)|grounding|tool calls?)\b")
 _AFTER_NAME = re.compile(
-    r"[,(:]| [-–] |[ _-](?:usage|input|output|cached?|uncached|prompt|completion|batch|tokens?)(?![a-z])",
+    r"[,(:]| [-–] |[ _-](?:usage|total|input|output|cached?|uncached|prompt|completion|batch|tokens?)(?![a-z])",
     re.IGNORECASE,
 )
 _CLAUDE = re.compile(r"claude-(?:([a-z]+)-(\d(?:-\d)?)|(\d(?:-\d)?)-([a-z]+))(-20\d\d-?\d\d-?\d\d)?")
@@ -80,7 +80,8 @@ def set_aside_kind(text: str, negative: bool) -> Kind | None:
         return "credit"
     if opening.startswith("rounding"):
         return "rounding"
-    return "adjustment" if opening.endswith(("adjustment", "adjustments")) else None
+    paid = negative and opening.startswith("payment")
+    return "adjustment" if paid or opening.endswith(("adjustment", "adjustments")) else None
 
 
 def usage_kind(text: str) -> Kind:

@@ -4,6 +4,7 @@ from decimal import Decimal
 from itertools import accumulate
 
 from llmbill.calls import provider_name, region_name, tier_name
+from llmbill.errors import LlmbillError
 from llmbill.invoices.assemble import assemble, item_counts, token_counts, without
 from llmbill.invoices.dates import ends_of
 from llmbill.invoices.layout import Layout
@@ -75,6 +76,14 @@ def _read(sheet: Sheet) -> Statement:
         listed=listed,
         counts=counts or item_counts(sheet, items),
     )
+    if not statement.charges:
+        raise LlmbillError(
+            f"{sheet.file}: no row has an amount in the column {sheet.heading('amount')!r}. "
+            "Check the export; if the cells are formulas, open the workbook and save it again."
+        )
+    for header in sheet.header.cells:
+        if set_aside_kind(header, negative=False) == "tax":
+            sheet.notes.append(f"{sheet.file}: the column {quoted(header)} is not in the total.")
     statement.dated_by_day = when.by_day
     return statement
 
@@ -135,7 +144,9 @@ def _item(
         return item._replace(kind=stated if stated != "usage" else item.kind, label=text)
     return item._replace(
         counter=item.counter or counter_in(kind) or (counter_in(description) if model else None),
-        tier=tier_name(tier) if tier else item.tier or tier_in(kind),
+        tier=tier_name(tier)
+        if tier
+        else item.tier or tier_in(kind) or (tier_in(description) if model else None),
         region=region_name(region) if region else None,
         label=text,
         unit=tokens_per(unit) if unit else int("token" in sheet.heading("quantity").lower()),
@@ -151,7 +162,7 @@ def _settle_totals(sheet: Sheet, items: list[Item], amounts: list[Decimal | None
         item, amount = items[row], amounts[row] or ZERO
         kind = set_aside_kind(item.label, amount < 0) or "usage"
         has_rows = kinds - {"total", "tax", "credit"} if kind == "usage" else kind in kinds
-        case = words(item.label).replace(words(item.provider or ""), "") if not item.model else "model"
+        case = "named" if item.provider and not is_bare_total(item.label) else words(item.label)
         if not has_rows and amount and first.setdefault(kind, case) == case:
             items[row] = item._replace(kind=kind, provider=vendor_named(item.provider or ""))
     sums = [
@@ -164,7 +175,7 @@ def _settle_totals(sheet: Sheet, items: list[Item], amounts: list[Decimal | None
         if item.kind != "total":
             continue
         sure = is_bare_total(item.label) or labels[row] or not sheet["start"][row]
-        if not sure and not {sums[row] - amount, sums[row] + amount} & reached:
+        if (first or not sure) and amount and not {sums[row] - amount, sums[row] + amount} & reached:
             raise sheet.error(
                 row,
                 f"{quoted(item.label)} looks like a total, but is not the sum of the rows next to it. "

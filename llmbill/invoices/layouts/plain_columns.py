@@ -39,11 +39,10 @@ _NAMES = {
     "tokens prompt|in tokens|total input tokens",
     "cached": "cached tokens|cached input tokens|input cached tokens|tokens cached|cached prompt tokens",
     "cache_read": "cache read tokens|cache read input tokens|cache hit tokens",
-    "cache_write": "cache write tokens|cache creation tokens|cache creation input tokens|cache write 5m tokens",
+    "cache_write": "cache write tokens|cache creation tokens|cache creation input tokens",
     "cache_write_long": "cache write 1h tokens|cache write long tokens",
     "output": "output tokens|completion tokens|tokens out|tokens output|"
-    "tokens completion|"
-    "out tokens|total output tokens",
+    "tokens completion|out tokens|total output tokens",
     "requests": "requests|request count|num requests|calls|api calls",
     "quantity": "tokens|token count;quantity|qty|usage quantity",
     "unit": "unit|usage unit|quantity unit",
@@ -88,6 +87,7 @@ def find(table: Table, mapping: dict[str, str]) -> tuple[Header, Columns] | None
         (header, _candidates(header.cells, mapping))
         for header in table.headers
         if not any(is_number(cell) and cell not in mapping.values() for cell in header.cells)
+        and (len(header.cells) > 1 or not re.search(r"[,;\t|]", header.cells[0]))  # Not the right separator.
     ]
     if not scored:
         return None
