@@ -202,7 +202,8 @@ def _refuse_empty(sheet: Sheet, row: int, item: Item, span: Span | None) -> None
     """An idle day has no amount. Anything else without one must not pass for free."""
     if item.counter == "requests":
         return
-    if item.model or sheet["result"][row] or (span and item.label):
+    may_be_idle = "result" in sheet.layout.columns or not sheet.layout.needs
+    if item.model or sheet["result"][row] or (span and (item.label or not may_be_idle)):
         raise _missing(sheet, row, "amount", "amount")
     if (span is None or not sheet.layout.needs) and len(sheet.notes) < 10:
         sheet.notes.append(f"{sheet.place(row)}: the row has no amount, and was left out.")

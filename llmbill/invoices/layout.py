@@ -16,7 +16,10 @@ Columns = dict[str, int]
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """The fields `start`, `end`, `amount`, `list_amount`, `currency` and `id` mean the same everywhere."""
+    """The fields `start`, `end`, `amount`, `list_amount`, `currency` and `id` mean the same everywhere.
+
+    A layout with a `result` field has rows for idle days, in which that field and the amount are empty.
+    """
 
     name: str
     read: Callable[["Sheet"], Statement]
@@ -27,6 +30,7 @@ class Layout:
     zone: tzinfo = UTC
     date_order: str | None = None  # The vendor's own, for dates that could be read either way.
     file_name: str = ""  # A pattern for what comes before the period in the name of a download.
+    signed: bool = False  # The amount's header ends with a currency in brackets.
     locate: Callable[[list[str]], Columns | None] | None = None  # For headers that are not fixed.
 
     def find(self, headers: list[str]) -> Columns | None:
@@ -39,5 +43,5 @@ class Layout:
             if (present := [name for name in map(key, names.split("|")) if name in keys])
         }
         if self.needs and all(field in found for field in self.needs.split()):
-            return found
+            return found if not self.signed or bracketed(headers[found["amount"]])[1] else None
         return self.locate(headers) if self.locate else None

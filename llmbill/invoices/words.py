@@ -31,7 +31,8 @@ _NON_TOKEN = re.compile(
 )
 _TOOL = re.compile(r"\b(?:web ?search|file search|search quer(?:y|ies)|grounding|tool calls?)\b")
 _AFTER_NAME = re.compile(
-    r"[,(:]| [-–] |[ _-](?:usage|total|input|output|cached?|uncached|prompt|completion|batch|tokens?)(?![a-z])",
+    r"[,(:]| [-–] |"
+    r"[ _-](?:usage|total|input|output|cached?|uncached|prompt|completion|batch|tokens?)(?![a-z])",
     re.IGNORECASE,
 )
 _CLAUDE = re.compile(r"claude-(?:([a-z]+)-(\d(?:-\d)?)|(\d(?:-\d)?)-([a-z]+))(-20\d\d-?\d\d-?\d\d)?")

@@ -281,3 +281,12 @@ def test_openrouter_calls_count_once(tmp_path):
     assert billed(invoice) == Decimal("0.000007")
     assert counted(invoice) == {"input": 210, "cache_read": 90, "requests": 3}
     assert "another cost" in refusal(tmp_path, header + a, header + a.replace("0.000001", "0.5"))
+
+
+def test_a_row_without_an_amount_is_not_an_idle_day(tmp_path):
+    assert "bill.csv:2: no amount" in refusal(tmp_path, ANTHROPIC + "2026-12-02,--,,ci,--,--,--,\n")
+
+
+def test_a_bigquery_query_is_not_a_cost_table(tmp_path):
+    text = "usage_start_time,sku_description,cost_type,cost\n2026-12-01 03:00:00 UTC,Gemini,regular,2.5\n"
+    assert read(tmp_path, text).statements[0].layout == "plain"

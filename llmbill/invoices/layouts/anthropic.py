@@ -58,6 +58,8 @@ def _cost(sheet: Sheet) -> Statement:
 
 def _cost_report(sheet: Sheet) -> Statement:
     # The amounts are cents, although `currency` says USD.
+    if sheet.header.separator:
+        sheet.notes.append(f"{sheet.file}: has the admin API's columns, so its amounts were read as cents.")
     amounts = [cents and cents.scaleb(-2) for cents in sheet.numbers("amount")]
     return assemble(sheet, _items(sheet), times(sheet), amounts, currency="USD")
 

@@ -194,6 +194,7 @@ LAYOUTS = (
         name="google-cost-table",
         read=_cost_table,
         needs="cost_type sku amount",
+        signed=True,  # A query of the BigQuery export has the same names, but not the same meaning.
         accounts="billing_account_id project_id",
         file_name="Cost.table",
         columns=_SKU
