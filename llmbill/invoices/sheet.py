@@ -16,6 +16,7 @@ from llmbill.invoices.words import is_bare_total, is_total
 from llmbill.money import ZERO
 
 T = TypeVar("T")
+_TOTALS = {"total", "totals", "subtotal", "grand total"}
 _NOTHING = {"--", "NULL", "null", "None", "n/a", "N/A"}
 
 
@@ -41,7 +42,7 @@ class Sheet:
         self.file, self.resolve = table.file, context.resolve
         self.lines: list[int | str] = []
         self.repeats: list[bool] = []
-        self.leads: dict[int, str] = {}  # The first words of each row that starts with no date.
+        self.leads: dict[int, str] = {}  # The first words of each row without a date, or its `Total`.
         self.notes: list[str] = []
         self.totals: dict[int, str] = {}  # Rows that sum others, and their labels.
         self._written: dict[str, dict[str, Written]] = {}
@@ -183,6 +184,7 @@ class Sheet:
         headers, start = self.header.cells, self.at.get("start")
         width = max(n for n, header in enumerate(headers) if header or n in self.at.values()) + 1
         columns: list[tuple[int, list[str], dict[str, str]]] = [(n, [], {}) for n in set(self.at.values())]
+        anywhere = self.layout.name == "plain"  # People write `Total` in any column, even beside a date.
         seen: set[int] = set()  # Hashes, because whole rows of a cloud's bill would not fit in memory.
         for count, (line, cells) in enumerate(self.table.rows(self.header, set(self.at.values())), 1):
             if count > limits.MAX_ROWS:
@@ -200,6 +202,8 @@ class Sheet:
                     continue
                 if start is None or not any(map(str.isdigit, cells[start])):
                     self.leads[len(self.lines)] = _clean(next((c for c in filled if not is_number(c)), ""))
+            if anywhere and not _TOTALS.isdisjoint(cell.strip(" :").lower() for cell in cells):
+                self.leads[len(self.lines)] = next(c for c in cells if c.strip(" :").lower() in _TOTALS)
             digest = hash(tuple(cells[:width]))
             self.repeats.append(digest in seen and not self.table.partial)
             seen.add(digest)

@@ -118,8 +118,9 @@ def tokens_per(unit: str) -> int:
 
 def vendor_named(text: str) -> str | None:
     """A provider that llmbill knows, with or without its legal form."""
-    name = re.sub(r"( (inc|llc|ltd|limited|pbc|corp|corporation|ireland|opco))+$", "", _letters(text))
-    return PROVIDERS.get(provider_name(name))
+    name = re.sub(r"( (inc|llc|ltd|limited|pbc|corp|corporation|ireland|opco|service))+$", "", _letters(text))
+    each = {PROVIDERS.get(word) for word in name.split()}  # Google Gemini
+    return PROVIDERS.get(provider_name(name)) or (each.pop() if len(each) == 1 else None)
 
 
 def spellings(name: str) -> list[str]:

@@ -59,8 +59,8 @@ def test_a_model_resolves_exactly_or_not_at_all(tmp_path):
 
 
 def test_vendors(tmp_path):
-    invoice = read(tmp_path, 'vendor,amount\n"OpenAI, LLC",1\nVertex AI,2\nAcme,3\n')
-    assert fields(invoice, "provider") == [("openai",), ("vertex",), ("acme",)]
+    invoice = read(tmp_path, 'vendor,amount\n"OpenAI, LLC",1\nVertex AI,2\nAcme,3\nGoogle Gemini,4\n')
+    assert fields(invoice, "provider") == [("openai",), ("vertex",), ("acme",), ("google",)]
 
 
 @pytest.mark.parametrize(
@@ -121,6 +121,12 @@ def test_a_charge_is_not_dropped_for_its_name(tmp_path):
     text = "date,item,amount\n2026-12-01,Chat,10\n2026-12-01,Total Recall,7\n"
     assert "bill.csv:3: 'Total Recall' looks like a total" in refusal(tmp_path, text)
     assert billed(read(tmp_path, "customer,model,amount\nAcme,o3,1\nTotal Wine,o3,2\n")) == 3
+
+
+def test_a_dated_total_in_a_column_that_is_not_read(tmp_path):
+    text = "team,date,cost\na,2026-12-01,1\nb,2026-12-02,2\nTotal,2026-12-02,"
+    assert billed(read(tmp_path, text + "3\n")) == 3
+    assert "looks like a total" in refusal(tmp_path, text + "7\n")
 
 
 def test_a_top_up_alone(tmp_path):

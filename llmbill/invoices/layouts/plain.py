@@ -174,7 +174,7 @@ def _settle_totals(sheet: Sheet, items: list[Item], amounts: list[Decimal | None
         item, amount = items[row], amounts[row] or ZERO
         if item.kind != "total":
             continue
-        sure = is_bare_total(item.label) or labels[row] or not sheet["start"][row]
+        sure = not sheet["start"][row] or (is_bare_total(item.label) and not labels[row])
         if (first or not sure) and amount and not {sums[row] - amount, sums[row] + amount} & reached:
             raise sheet.error(
                 row,
