@@ -8,15 +8,21 @@ from msgspec import Struct
 # OpenAI. `uses` counts whatever is not a token; the part's unit says what.
 COUNTERS = ("input", "cache_read", "cache_write", "cache_write_long", "output", "thinking", "uses")
 TOKEN_UNITS = ("text", "audio", "image")
+SEARCH_RESULTS = "search_results"  # Input tokens that a search fee pays for.
 AUDIO_TIME = "audio_ms"
 STATED = "stated"  # The vendor's own charge, counted in units of 10**-STATED_PLACES USD.
 STATED_PLACES = 12
 UNKNOWN = "unknown"
+NAMED_TAGS = ("task_id", "feature", "tenant")
+FULL_ID = 20  # An id of this many characters identifies a call by itself. Gemini's, the shortest, have 22.
 
 # How exactly a call's time is known. A day or a month is held as its first midnight in UTC.
 EXACT_TIME, DAY_ONLY, MONTH_ONLY, UNDATED = range(4)
-# How much a record tells of its call. Of several records, the one that tells most is kept.
-NO_USAGE, NOT_BILLED, PARTIAL, WHOLE = range(4)
+# How much a record tells of its call: from a stream's opening, through its middle and a tracer's summary,
+# to the vendor's whole response.
+NO_USAGE, NOT_BILLED, PARTIAL, SUMMARY, WHOLE = range(5)
+# The named tags, then the others as a JSON object. An empty text stands for none.
+Labels = tuple[str, str, str, str]
 
 _PROVIDERS = {
     "anthropic": "claude|anthropic pbc|anthropic api",
@@ -69,7 +75,20 @@ class Part(Struct, gc=False):
     step: str = "message"
     model: str | None = None  # These two only where they differ from the call's.
     provider: str | None = None
+    order: int = 0  # Among the call's iterations.
     refusal: str = ""  # The category of a refusal that came before any output.
+
+    def counts(self) -> tuple[int, ...]:
+        """In the order of COUNTERS."""
+        return (
+            self.input,
+            self.cache_read,
+            self.cache_write,
+            self.cache_write_long,
+            self.output,
+            self.thinking or 0,
+            self.uses,
+        )
 
 
 class Call(Struct, gc=False):
@@ -81,12 +100,16 @@ class Call(Struct, gc=False):
     provider: str | None = None  # Only where the record proves who bills.
     tier: str | None = None
     region: str | None = None
-    time: object = None  # As the record wrote it.
+    logged_provider: str | None = None  # What a wrapper calls it.
+    set_provider: str | None = None  # What the user says, which wins.
+    at: int = 0
+    grain: int = UNDATED
     unknown: str = ""  # Non-zero usage counters that we do not know, separated by commas.
     problem: str = ""  # Why the cost cannot be known.
     rank: int = WHOLE
     stated: int | None = None  # A charge in the response, which counts if its provider is one that bills it.
-    tags: dict[str, str] | None = None
+    labels: Labels = ("", "", "", "")
+    queries: frozenset[int] = frozenset()  # Checksums of Google's searches, which any chunk may add to.
     latency_ms: float | None = None
     ttft_ms: float | None = None
 

@@ -12,6 +12,10 @@ class UnpricedError(LlmbillError):
     """A call has no known price."""
 
 
+class IncompleteWarning(UserWarning):
+    """A result leaves out calls that could not be read or priced."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers near spellings; empty if there are none."""
     near = get_close_matches(word, sorted(set(known)), n=3, cutoff=0.7)

@@ -5,6 +5,8 @@ from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from llmbill.errors import LlmbillError
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -31,6 +33,12 @@ def total(amounts: Iterable[Decimal]) -> Decimal:
     return sum(amounts, ZERO)
 
 
+def currency_code(text: str) -> str:
+    if not (len(text) == 3 and text.isascii() and text.isalpha()):
+        raise LlmbillError(f"--currency: {text!r} is not a currency. Use a code such as USD or CNY.")
+    return text.upper()
+
+
 def rounded(number: Decimal, places: int = 2) -> Decimal:
     return number.quantize(Decimal(1).scaleb(-places), context=EXACT)
 
@@ -42,7 +50,10 @@ def ratio(part: Decimal | int, whole: Decimal | int) -> Decimal | None:
 
 def plain(number: Decimal) -> str:
     """Every digit, with no exponent and no trailing zeros."""
-    return format(number.normalize(EXACT), "f") if number else "0"
+    if not number:
+        return "0"
+    text = format(number, "f")
+    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def shown(amount: Decimal, currency: str, *, signed: bool = False, places: int | None = None) -> str:

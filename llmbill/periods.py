@@ -79,9 +79,16 @@ def month_of(day: date) -> Period:
     return Period(first, (first + timedelta(31)).replace(day=1) - timedelta(1))
 
 
-def week_of(day: date) -> Period:
-    monday = day - timedelta(day.weekday())
-    return Period(monday, monday + timedelta(6))
+def unit_of(unit: str, day: date) -> Period:
+    """The day, the week or the month that holds `day`."""
+    if unit == "week":
+        monday = day - timedelta(day.weekday())
+        return Period(monday, monday + timedelta(6))
+    return month_of(day) if unit == "month" else Period(day, day)
+
+
+def iso(at: int, zone: tzinfo = UTC) -> str:
+    return moment(at, zone).isoformat().replace("+00:00", "Z")
 
 
 def parse_zone(name: str | None) -> tzinfo:

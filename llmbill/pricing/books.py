@@ -3,10 +3,9 @@
 import hashlib
 from bisect import bisect_right
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from importlib.resources import files
-from math import gcd
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
@@ -15,7 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from llmbill.config.contract import Currency, Provider
 from llmbill.errors import LlmbillError
 from llmbill.periods import DAWN, DUSK, instant
-from llmbill.pricing.card import Card, Rates
+from llmbill.pricing.card import Card, Peak, Rates
 from llmbill.yamlfile import Document, Place, Section, documents
 
 BUNDLED = Path(str(files("llmbill.books")))
@@ -41,8 +40,8 @@ class Listing(Protocol):
         """The prompt sizes past which its rates change."""
 
     @property
-    def step(self) -> int:
-        """If its rates follow the clock, they change only at multiples of this; otherwise 0."""
+    def peaks(self) -> set[Peak]:
+        """The rules by which its rates follow the clock."""
 
     def card(self, at: int, tier: str = "standard", prompt: int = 0) -> Card: ...
 
@@ -92,11 +91,11 @@ class Entry:
         self.provider, self.model, self.currency = provider, model, book.currency
         self.maker = book.provider
         self.file, self._sources, self._own = own.document.path, book.sources, own
-        self._layers = [layer for layer in layers if not layer.only or provider in layer.only]
+        self.layers = [layer for layer in layers if not layer.only or provider in layer.only]
 
     @cached_property
     def edges(self) -> list[int]:
-        return sorted({layer.start for layer in self._layers} - {DAWN})
+        return sorted({layer.start for layer in self.layers} - {DAWN})
 
     @cached_property
     def cards(self) -> list[Card]:
@@ -108,9 +107,8 @@ class Entry:
         return {card.long_context.over for card in self.cards if card.long_context}
 
     @property
-    def step(self) -> int:
-
-        return gcd(*(card.peak.step for card in self.cards if card.peak))
+    def peaks(self) -> set[Peak]:
+        return {card.peak for card in self.cards if card.peak}
 
     def card(self, at: int, tier: str = "standard", prompt: int = 0) -> Card:
         return self.cards[bisect_right(self.edges, at)]
@@ -119,7 +117,7 @@ class Entry:
         return self._own.document.error((*self._own.place, *keys), message)
 
     def _build(self, start: int) -> Card:
-        layers = [layer for layer in self._layers if layer.start <= start]
+        layers = [layer for layer in self.layers if layer.start <= start]
         fields: Fields = {}
         for layer in layers:
             fields = _merged(fields, layer.fields)
@@ -132,7 +130,7 @@ class Entry:
             card = self._own.document._replace(lines=_lines(layers, self._own)).read(
                 Card, fields, self._own.place
             )
-        if not any(key in layer.fields for layer in self._layers for key in _SOME_PRICE):
+        if not any(key in layer.fields for layer in self.layers for key in _SOME_PRICE):
             raise self.error("has no `input` rate.")
         for rates in filter(None, (card, card.audio, card.image, *card.tiers.values())):
             for name in Rates.model_fields:
@@ -205,6 +203,15 @@ class Library:
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(b"".join(file.read_bytes() for file in self.files)).hexdigest()
+
+    def last_checked(self, file: Path) -> date | None:
+        layers = (layer for entry in self.entries.values() if entry.file == file for layer in entry.layers)
+        days = {
+            str(layer.fields["checked"])
+            for layer in layers
+            if layer.document.path == file and layer.fields.get("checked")
+        }
+        return date.fromisoformat(max(days)[:10]) if days else None
 
     def check(self, entries: Iterable[Entry]) -> None:
         for entry in entries:

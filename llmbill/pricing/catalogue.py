@@ -12,7 +12,7 @@ from importlib.metadata import version
 from typing import Any
 
 from llmbill.periods import midnight, moment
-from llmbill.pricing.card import Card, Rates, Tier
+from llmbill.pricing.card import Card, Peak, Rates, Tier
 from llmbill.pricing.names import spellings
 
 # Where to look for each of our providers, in order.
@@ -35,10 +35,10 @@ class Item:
 
     origin = "catalogue"
     currency = "USD"
-    step = 0
 
     def __init__(self, provider: str, model: str, info: Any, billed_as: str | None) -> None:
         self.provider, self.model, self._info, self._billed_as = provider, model, info, billed_as
+        self.peaks: set[Peak] = set()
         self._variants = info.price_variants or []
         dated = [*info.prices, *self._variants] if isinstance(info.prices, list) else self._variants
         self.edges = sorted({midnight(each.constraint.start_date) for each in dated if each.constraint})

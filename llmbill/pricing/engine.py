@@ -1,12 +1,16 @@
 """The shared engine: the one function from a case to its rates."""
 
 import hashlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from datetime import date
 from decimal import Decimal
 from functools import cache, cached_property
 from itertools import pairwise
 from math import gcd
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -16,8 +20,8 @@ from llmbill.config.contract import Discount
 from llmbill.errors import LlmbillError, UnpricedError, did_you_mean
 from llmbill.money import ZERO, exact, plain, rounded
 from llmbill.periods import DAY, Span
-from llmbill.pricing.books import Library, Listing
-from llmbill.pricing.card import Card
+from llmbill.pricing.books import Entry, Library, Listing
+from llmbill.pricing.card import Card, Peak
 from llmbill.pricing.names import spellings
 from llmbill.pricing.rates import Table, card_rates
 
@@ -25,6 +29,7 @@ from llmbill.pricing.rates import Table, card_rates
 RATE_PLACES = 24
 NO_TIME = "its price depends on a time that the log does not give"
 NO_MODEL = "no price for this model"
+NO_RATE = "no exchange rate for"
 NO_NAME = "the response names no model"
 
 
@@ -46,6 +51,27 @@ class Quote(Struct, frozen=True):
         return sum((count * rate for count, rate in zip(counts, self.rates, strict=True) if count), ZERO)
 
 
+class Steps(NamedTuple):
+    """All that can change the rates of one spec."""
+
+    edges: list[int]  # Instants.
+    thresholds: list[int]  # Prompt sizes.
+    peaks: set[Peak]
+
+    @property
+    def tick(self) -> int:
+        """Between edges, the rates change only at multiples of this; 0 if they do not."""
+        return gcd(*(peak.step for peak in self.peaks))
+
+    def samples(self, span: Span) -> Iterator[int]:
+        """Instants that between them meet every rate in `span`."""
+        inside = [at for at in self.edges if span.start < at < span.end]
+        for start, end in pairwise([span.start, *inside, span.end]):
+            yield start
+            if tick := self.tick:  # Two weeks outlast any run of holidays.
+                yield from range(start - start % tick + tick, min(end, start + 14 * DAY), tick)
+
+
 class Prices:
     """Price books, with a team's aliases, discounts and exchange rates."""
 
@@ -59,6 +85,8 @@ class Prices:
             if entry.maker == provider:
                 self._makers.setdefault(name, set()).add(provider)
         self.listing = cache(self._listing)
+        self.steps = cache(self._steps)
+        self._quotes: dict[object, Quote] = {}
         self._discounts = cache(self._discounts_of)
         for discount in self.config.discounts:
             self._check(discount)
@@ -76,23 +104,18 @@ class Prices:
         )
         return (listing.provider, listing.model) if listing else None
 
+    def last_checked(self, provider: str, model: str) -> date | None:
+        """When the book that has this model was last brought up to date."""
+        listing = self.listing(provider, model, None)
+        return self.library.last_checked(listing.file) if isinstance(listing, Entry) else None
+
+    def with_rates(self, exchange_rates: dict[str, Decimal]) -> "Prices":
+        other = copy(self)
+        other.exchange_rates, other._quotes = self.exchange_rates | exchange_rates, {}
+        return other
+
     def names(self, provider: str | None = None) -> set[str]:
         return {name for vendor, name, _ in self.library.entries if provider in (None, UNKNOWN, vendor)}
-
-    def edges(self, spec: Spec, currency: str) -> list[int]:
-        """The instants at which the rates of `spec` can change, peak hours apart."""
-        listings = self._reachable(spec, currency)
-        terms = [d for listing in listings for d in self._discounts(listing.provider, listing.model)]
-        return sorted(
-            {at for listing in listings for at in listing.edges} | {at for d in terms for at in d.span}
-        )
-
-    def step(self, spec: Spec, currency: str) -> int:
-        """Between edges, the rates of `spec` change only at multiples of this; 0 if they do not."""
-        return gcd(*(listing.step for listing in self._reachable(spec, currency)))
-
-    def thresholds(self, spec: Spec, currency: str) -> set[int]:
-        return {size for listing in self._reachable(spec, currency) for size in listing.thresholds}
 
     @exact
     def quote(self, spec: Spec, when: int | Span, prompt: int, counts: Sequence[int], currency: str) -> Quote:
@@ -100,22 +123,28 @@ class Prices:
 
         With a span in place of an instant, there is a price only if it is the same all through.
         """
+        steps = self.steps(spec, currency)
+        case = (spec, currency, bisect_left(steps.thresholds, prompt), *map(bool, counts))
         if isinstance(when, int):
-            return self._quote(spec, when, prompt, counts, currency)
-        first, *rest = (
-            self._quote(spec, at, prompt, counts, currency) for at in self._samples(spec, when, currency)
-        )
-        if all((quote.rates, quote.problem) == (first.rates, first.problem) for quote in rest):
-            return first
-        return Quote(first.provider, first.model, problem=NO_TIME)
+            key = (case, bisect_right(steps.edges, when), *(peak.holds(when) for peak in steps.peaks))
+            if key not in self._quotes:
+                self._quotes[key] = self._quote(spec, when, prompt, counts, currency)
+            return self._quotes[key]
+        if (case, when) not in self._quotes:
+            first, *rest = (self.quote(spec, at, prompt, counts, currency) for at in steps.samples(when))
+            same = all((quote.rates, quote.problem) == (first.rates, first.problem) for quote in rest)
+            self._quotes[case, when] = first if same else Quote(first.provider, first.model, problem=NO_TIME)
+        return self._quotes[case, when]
 
-    def _samples(self, spec: Spec, span: Span, currency: str) -> Iterator[int]:
-        step = self.step(spec, currency)
-        inside = [at for at in self.edges(spec, currency) if span.start < at < span.end]
-        for start, end in pairwise([span.start, *inside, span.end]):
-            yield start
-            if step:  # Two weeks outlast any run of holidays.
-                yield from range(start - start % step + step, min(end, start + 14 * DAY), step)
+    def _steps(self, spec: Spec, currency: str) -> Steps:
+        listings = self._reachable(spec, currency)
+        terms = [d for listing in listings for d in self._discounts(listing.provider, listing.model)]
+        edges = {at for listing in listings for at in listing.edges} | {at for d in terms for at in d.span}
+        return Steps(
+            sorted(edges),
+            sorted({size for listing in listings for size in listing.thresholds}),
+            {peak for listing in listings for peak in listing.peaks},
+        )
 
     def _quote(self, spec: Spec, at: int, prompt: int, counts: Sequence[int], currency: str) -> Quote:
         listing, listed_in = self._in_currency(spec, currency)
@@ -158,7 +187,7 @@ class Prices:
         per_dollar = {"USD": Decimal(1), **self.exchange_rates}
         for currency in (target, source):
             if currency not in per_dollar:
-                raise UnpricedError(f"no exchange rate for {currency}")
+                raise UnpricedError(f"{NO_RATE} {currency}")
         return rounded(per_dollar[target] / per_dollar[source], 18)
 
     def _in_currency(self, spec: Spec, currency: str) -> tuple[Listing | None, str]:

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from llmbill.calls import AUDIO_TIME, COUNTERS, TOKEN_UNITS, Spec
+from llmbill.calls import AUDIO_TIME, COUNTERS, SEARCH_RESULTS, TOKEN_UNITS, Spec
 from llmbill.errors import UnpricedError
 from llmbill.money import ZERO, plain
 from llmbill.pricing.card import Card, Rates
@@ -15,6 +15,8 @@ def card_rates(card: Card, spec: Spec, at: int, prompt: int) -> tuple[Table, lis
     """The rates, and a sentence for each modifier in them."""
     if spec.refusal and card.billed_refusals is not None and spec.refusal not in card.billed_refusals:
         return dict.fromkeys(COUNTERS, ZERO), [f"not billed: refused ({spec.refusal}) before any output"]
+    if spec.unit == SEARCH_RESULTS:
+        return {"input": ZERO}, ["not billed: the search fee covers what it retrieves"]
     if spec.unit not in TOKEN_UNITS:
         # Fees are added as they are: no tier or region multiplies them.
         fee, per = (card.per_minute, 60_000) if spec.unit == AUDIO_TIME else (card.tools.get(spec.unit), 1000)

@@ -1,0 +1,130 @@
+"""Cutting a log into blocks of whole lines, and keeping the marks by which it is known again."""
+
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from io import BufferedReader
+
+from isal.isal_zlib import crc32
+from msgspec import Struct, field
+
+from llmbill.calls import UNDATED
+from llmbill.errors import LlmbillError
+from llmbill.usage.logfiles import MAX_LINE, open_log
+from llmbill.usage.reader import FAULT
+from llmbill.usage.streams import Stream
+
+BLOCK = 4 * 2**20
+HEAD = 1024
+_IN_STREAM = re.compile(rb'message_(start|delta)|content_block_|"ping"|^\s*$')
+_TOO_LONG = FAULT + f"over the limit of {MAX_LINE >> 20} MiB for a line. Log it without its media\n".encode()
+
+
+class Log(Struct):
+    """A file, and how far it has been read. Sizes and checksums are of its plain lines."""
+
+    id: int
+    path: str
+    date: tuple[int, int] = (0, UNDATED)  # For its calls that have no time.
+    size: int = 0
+    crc: int = 0
+    head: str = ""
+    # Where a later reading goes on: after the last whole line, with the streams that were open there.
+    settled: int = 0
+    settled_crc: int = 0
+    newlines: int = 0
+    held: dict[str, Stream] = field(default_factory=dict)
+    lines: int = 0
+    open_lines: int = 0  # Past `settled`.
+
+
+def head_of(start: bytes) -> str:
+    return blake2b(start[:HEAD], digest_size=12).hexdigest()
+
+
+def continues(path: str, logs: Iterable[Log]) -> list[Log]:
+    """Those of `logs` whose whole content this file starts with, the longest first."""
+    found, size, crc = [], 0, 0
+    try:
+        with open_log(path) as file:
+            for log in sorted(logs, key=lambda log: log.size):
+                while size < log.size and (chunk := file.read(min(BLOCK, log.size - size))):
+                    size, crc = size + len(chunk), crc32(chunk, crc)
+                if (size, crc) == (log.size, log.crc):
+                    found.append(log)
+    except OSError:
+        return []
+    return found[::-1]
+
+
+def heads(path: str, sizes: Iterable[int]) -> set[str]:
+    """The head that this file had at each of these sizes."""
+    try:
+        with open_log(path) as file:
+            start = file.read(HEAD)
+    except OSError:
+        return set()
+    return {head_of(start[:size]) for size in sizes if size <= len(start)}
+
+
+def blocks(log: Log, size: int) -> Iterator[tuple[list[bytes], bytes | None]]:
+    """Whole lines from `log.settled` on. With the last block comes what follows the last newline."""
+    try:
+        with open_log(log.path) as file:
+            start = b""
+            log.size = log.crc = 0
+
+            def note(chunk: bytes) -> bytes:
+                nonlocal start
+                start += chunk[: HEAD - len(start)]
+                log.size, log.crc = log.size + len(chunk), crc32(chunk, log.crc)
+                return chunk
+
+            while log.size < log.settled and note(file.read(min(BLOCK, log.settled - log.size))):
+                pass
+            if (log.size, log.crc) != (log.settled, log.settled_crc):
+                raise LlmbillError(f"{log.path}: was replaced while it was being read. Run it again.")
+            while (chunks := _block(file, size, log))[-1].endswith(b"\n") and file.peek(1):
+                yield list(map(note, chunks)), None
+            whole, newline, tail = b"".join(chunks).rpartition(b"\n")
+            chunks = [note(whole), note(newline)]
+            log.settled, log.settled_crc = log.size, log.crc
+            note(tail)
+            log.head = head_of(start)
+            yield chunks, tail
+    except OSError as error:
+        raise LlmbillError(f"{log.path}: {error.strerror or error}.") from None
+
+
+def _block(file: BufferedReader, size: int, log: Log) -> list[bytes]:
+    chunks = [file.read(size)]
+    if len(chunks[0]) < size:
+        return chunks
+    rest = _rest_of_line(file, log)
+    if rest is None:
+        return [chunks[0][: chunks[0].rfind(b"\n") + 1], _TOO_LONG]
+    chunks += rest
+    # The events of an Anthropic stream depend on each other, so a block is best ended between two streams.
+    spare = size // 4
+    while chunks[-1].endswith(b"\n") and spare > 0 and (rest := _rest_of_line(file, log)) != [b""]:
+        chunks += rest or [_TOO_LONG]
+        spare -= len(chunks[-1]) + 64
+        if not _IN_STREAM.search(chunks[-1], 0, 1000):
+            break
+    return chunks
+
+
+def _rest_of_line(file: BufferedReader, log: Log) -> list[bytes] | None:
+    """None, with the line passed over, if it is too long."""
+    chunks, length = [], 0
+    while True:
+        chunks.append(chunk := file.readline(BLOCK))
+        length += len(chunk)
+        if length > 4 * MAX_LINE:
+            raise LlmbillError(
+                f"{log.path}: not a log: a line is far over the limit of {MAX_LINE >> 20} MiB."
+            )
+        if length > MAX_LINE:
+            chunks.clear()
+        if len(chunk) < BLOCK or chunk.endswith(b"\n"):
+            return chunks if length <= MAX_LINE else None

@@ -1,0 +1,200 @@
+"""Reading logs on all cores.
+
+This process reads the files, and workers parse the blocks from shared memory. A worker cannot know which
+streams are open where its block starts, so it assumes none. Where that was wrong, the block is read again.
+"""
+
+import mmap
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
+from io import BytesIO
+from itertools import chain, islice
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+
+from llmbill.errors import LlmbillError
+from llmbill.usage.blocks import BLOCK, Log, blocks
+from llmbill.usage.options import ReadOptions
+from llmbill.usage.reader import NotALogError, Reader
+from llmbill.usage.rows import Batch, Rows
+from llmbill.usage.streams import Stream
+
+MAX_WORKERS = 8  # More would only wait for this process.
+
+
+class Reject(NamedTuple):
+    source: int
+    line: int
+    reason: str
+    open: bool  # The last line, without its newline: it may still be being written.
+
+
+class _Piece(Struct):
+    """A block of one log. Only the first block of a job can be other than a log's first."""
+
+    log: Log
+    size: int
+    tail: bytes | None
+    first: bool
+
+
+class _Outcome(Struct):
+    newlines: int
+    lines: int
+    open_lines: int
+    held: dict[str, Stream]
+    touched: set[str]
+    rejects: list[Reject]
+
+
+_Job = tuple[list[_Piece], list[bytes]]
+_Result = tuple[Batch, list[_Outcome]]
+_shared: mmap.mmap  # In a worker.
+
+
+def read_logs(
+    logs: Iterable[Log], options: ReadOptions, workers: int | None = None, block: int = BLOCK
+) -> Iterator[tuple[Batch, list[Reject]]]:
+    """The rows and rejects of `logs`, in order. Each log is brought up to date as it is read."""
+    jobs = _jobs(logs, block)
+    opening = list(islice(jobs, 3))
+    workers = workers or min(_cores(), MAX_WORKERS)
+    if len(opening) < 3 or workers == 1 or not hasattr(os, "fork"):
+        guesses: Iterator[tuple[_Job, _Result | None]] = ((job, None) for job in chain(opening, jobs))
+    else:
+        guesses = _in_workers(chain(opening, jobs), options, workers, 3 * block)
+    del opening
+    for (pieces, chunks), result in guesses:
+        log, shift = pieces[0].log, 0
+        if result and not pieces[0].first:
+            batch, (outcome, *_) = result
+            if log.held and (
+                pieces[0].tail is not None or log.held.keys() & (outcome.touched | batch.id_set())
+            ):
+                result = None
+            else:
+                shift = batch.line_shift = log.newlines
+                for stream in outcome.held.values():
+                    stream.line += shift
+                outcome.held = log.held | outcome.held
+        batch, outcomes = result or _read(pieces, BytesIO(b"".join(chunks)), options)
+        rejects = []
+        for piece, outcome in zip(pieces, outcomes, strict=True):
+            log = piece.log
+            log.newlines, log.lines = log.newlines + outcome.newlines, log.lines + outcome.lines
+            log.held, log.open_lines = outcome.held, outcome.open_lines
+            rejects += [reject._replace(line=reject.line + shift) for reject in outcome.rejects]
+        yield batch, rejects
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _jobs(logs: Iterable[Log], block: int) -> Iterator[_Job]:
+    """A large file is many jobs, and many small files are one."""
+    pieces: list[_Piece] = []
+    waiting: list[bytes] = []
+    size = 0
+    for log in logs:
+        for n, (chunks, tail) in enumerate(blocks(log, block)):
+            pieces.append(_Piece(log, sum(map(len, chunks)), tail, n == 0))
+            waiting += chunks
+            size += pieces[-1].size + len(tail or b"")
+            if n or tail is None or size >= block or len(pieces) >= 500:
+                yield pieces, waiting
+                pieces, waiting, size = [], [], 0
+    if pieces:
+        yield pieces, waiting
+
+
+def _read(pieces: list[_Piece], data: BytesIO | mmap.mmap, options: ReadOptions) -> _Result:
+    rows, outcomes = Rows(), []
+    for piece in pieces:
+        log = piece.log
+        rows.source, rows.open = log.id, 0
+        reader = Reader(structs.replace(options, date=log.date), rows.add, log.held, log.newlines)
+        try:
+            reader.read(_lines(data.readline, piece.size))
+        except NotALogError as error:
+            raise LlmbillError(f"{log.path}: {error}") from None
+        reader.streams.settle()
+        newlines, settled = reader.line - log.newlines, len(reader.rejects)
+        lines, held = newlines + reader.surplus, reader.streams.held
+        if piece.tail is not None and (piece.tail or held):
+            rows.open, held = 1, deepcopy(held)
+            reader.read([piece.tail])
+            reader.streams.close_all()
+        rejects = [Reject(log.id, *reject, n >= settled) for n, reject in enumerate(reader.rejects)]
+        open_lines = reader.line - log.newlines + reader.surplus - lines
+        outcomes.append(_Outcome(newlines, lines, open_lines, held, reader.streams.touched, rejects))
+    return rows.batch(), outcomes
+
+
+def _lines(readline: Callable[[], bytes], size: int) -> Iterator[bytes]:
+    while size > 0:
+        line = readline()
+        size -= len(line)
+        yield line
+
+
+def _in_workers(
+    jobs: Iterator[_Job], options: ReadOptions, workers: int, room: int
+) -> Iterator[tuple[_Job, _Result | None]]:
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    slots = 3 * workers
+    shared = mmap.mmap(-1, slots * room)
+    pending: deque[tuple[_Job, Future[_Result] | None]] = deque()
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _follow_parent, (shared,))
+    try:
+        for n, (pieces, chunks) in enumerate(jobs):
+            future = None
+            if sum(piece.size for piece in pieces) <= room:
+                shared.seek(start := n % slots * room)
+                for chunk in chunks:
+                    shared.write(chunk)
+                future = pool.submit(_work, [_guessed(piece) for piece in pieces], start, options)
+            pending.append(((pieces, chunks), future))
+            # A job too large for a slot has a very long line, and only one such is kept in memory.
+            while len(pending) >= (slots if future else 1):
+                job, done = pending.popleft()
+                yield job, done.result() if done else None
+        for job, done in pending:
+            yield job, done.result() if done else None
+    except BrokenExecutor:
+        raise LlmbillError("A worker process was killed, perhaps for lack of memory. Run it again.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _guessed(piece: _Piece) -> _Piece:
+    log = piece.log
+    return piece if piece.first else structs.replace(piece, log=Log(log.id, log.path, log.date))
+
+
+def _work(pieces: list[_Piece], start: int, options: ReadOptions) -> _Result:
+    _shared.seek(start)
+    return _read(pieces, _shared, options)
+
+
+def _follow_parent(shared: mmap.mmap) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however it ends."""
+    from multiprocessing import parent_process
+
+    global _shared
+    _shared = shared
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(2)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,184 @@
+"""Calls as packed rows, one for each part, ready to be loaded in bulk."""
+
+from array import array
+from hashlib import blake2b
+from itertools import accumulate, pairwise
+from struct import Struct as Packer
+from typing import Any
+
+from msgspec import Struct
+
+from llmbill.calls import (
+    COUNTERS,
+    NAMED_TAGS,
+    NO_USAGE,
+    STATED,
+    UNKNOWN,
+    Call,
+    Labels,
+    Part,
+    Spec,
+    provider_name,
+    region_name,
+    tier_name,
+)
+from llmbill.usage import hosts
+from llmbill.usage.node import BadLineError, encode
+
+# -1 stands for a number that is not known, and an empty text for none.
+NUMBERS = (
+    *("source", "line", "record", "open", "part", "turn", "spec", "time", "grain", "rank", "said"),
+    *("latency", "ttft", "labels", "prompt", *COUNTERS),
+)
+LABELS = (*NAMED_TAGS, "tags")
+MAX_PARTS = 10_000
+Texts = tuple[bytes, bytes]  # In Arrow's layout: offsets, then UTF-8.
+_pack = Packer(f"{len(NUMBERS)}q").pack
+# For these the charge in the response is the bill. From anyone else it is an estimate.
+_STATE_THEIR_CHARGE = ("openrouter", "xai", "perplexity")
+_UNFINISHED = "it ended without usage, so its cost is not known"
+
+
+class Batch(Struct):
+    records: int
+    numbers: bytearray  # Row after row of 64-bit integers.
+    ids: Texts
+    labels: list[Texts]  # The distinct ones, which rows point to.
+    specs: dict[int, Spec]
+    line_shift: int = 0  # To add to each line number, once the lines before are counted.
+
+    def id_set(self) -> set[str]:
+        return {self.ids[1][start:end].decode() for start, end in pairwise(array("i", self.ids[0]))}
+
+
+def specs_of(call: Call) -> list[tuple[Spec, Part]]:
+    """Each part of a call, with all that the engine needs to know about it."""
+    model = (call.model or "").strip() or UNKNOWN
+    logged = provider_name(call.logged_provider) if call.logged_provider else None
+    provider = (
+        provider_name(call.set_provider) if call.set_provider else hosts.choose(call.provider, logged, model)
+    )
+    tier = tier_name(call.tier)
+    if tier == "fast" and provider in ("openai", "azure"):
+        tier = "priority"  # Two names for one tier.
+    region = region_name(call.region)
+    if provider == "bedrock" and region == "global":
+        region = hosts.bedrock_region(model) or region
+    parts, covered = call.parts or [Part()], call.stated is not None and provider in _STATE_THEIR_CHARGE
+    if covered:
+        parts = [*parts, Part(uses=call.stated or 0, unit=STATED)]
+    problem = _UNFINISHED if call.rank == NO_USAGE else "" if covered else call.problem
+    return [
+        (
+            Spec(
+                part.provider or provider,
+                part.model or model,
+                tier[:60],
+                region[:60],
+                part.unit,
+                part.step,
+                part.refusal,
+                covered and part.unit != STATED,
+                problem,
+                call.unknown,
+            ),
+            part,
+        )
+        for part in parts
+        if covered or part.unit != STATED
+    ]
+
+
+def _microseconds(milliseconds: Any) -> int:
+    known = type(milliseconds) in (int, float) and 0 <= milliseconds < 10**10
+    return round(milliseconds * 1000) if known else -1
+
+
+class Rows:
+    def __init__(self) -> None:
+        self.records = 0
+        self.source = 0
+        self.open = 0  # 1 for records that a longer file may change: an unfinished line or stream.
+        self._numbers = bytearray()
+        self._ids: list[str] = []
+        self._labels: dict[Labels, int] = {}
+        self._specs: dict[Spec, int] = {}
+        self._simple: dict[tuple[Any, ...], int] = {}
+
+    def add(self, call: Call, line: int) -> None:
+        parts = call.parts
+        if len(parts) == 1 and call.stated is None and not (part := parts[0]).refusal:
+            # Most calls are one plain part, and share their spec with many others.
+            key = (
+                call.model,
+                call.tier,
+                call.region,
+                call.provider,
+                call.logged_provider,
+                call.set_provider,
+                call.problem,
+                call.unknown,
+                part.model,
+                part.step,
+            )
+            spec = self._simple.get(key) or self._simple.setdefault(key, self._id(specs_of(call)[0][0]))
+            self._row(call, line, part, 0, spec, part.output + (part.thinking or 0))
+        else:
+            rows = specs_of(call)
+            if len(rows) > MAX_PARTS:
+                raise BadLineError(f"its usage has more than the limit of {MAX_PARTS:,} iterations")
+            said = sum(part.output + (part.thinking or 0) for _, part in rows)
+            thinks = any(part.thinking is not None for _, part in rows)
+            for n, (each, part) in enumerate(rows):
+                part.thinking = part.thinking or (0 if thinks else None)  # A call reports it, or does not.
+                self._row(call, line, part, n, self._id(each), said)
+        self.records += 1
+
+    def _row(self, call: Call, line: int, part: Part, n: int, spec: int, said: int) -> None:
+        labels = self._labels
+        self._ids.append(call.id or "")
+        self._numbers += _pack(
+            self.source,
+            line,
+            self.records,
+            self.open,
+            n,
+            part.order,
+            spec,
+            call.at,
+            call.grain,
+            call.rank,
+            said,
+            -1 if call.latency_ms is None else _microseconds(call.latency_ms),
+            -1 if call.ttft_ms is None else _microseconds(call.ttft_ms),
+            labels.setdefault(call.labels, len(labels)),
+            part.prompt,
+            part.input,
+            part.cache_read,
+            part.cache_write,
+            part.cache_write_long,
+            part.output,
+            -1 if part.thinking is None else part.thinking,
+            part.uses,
+        )
+
+    def batch(self) -> Batch:
+        return Batch(
+            self.records,
+            self._numbers,
+            _utf8(self._ids),
+            [_utf8([labels[n] for labels in self._labels]) for n in range(len(LABELS))],
+            {number: spec for spec, number in self._specs.items()},
+        )
+
+    def _id(self, spec: Spec) -> int:
+        """The same in every process and every run."""
+        if spec not in self._specs:
+            self._specs[spec] = int.from_bytes(blake2b(encode(spec), digest_size=7).digest()) + 1
+        return self._specs[spec]
+
+
+def _utf8(texts: list[str]) -> Texts:
+    joined = "".join(texts)
+    lengths = map(len, texts if joined.isascii() else map(str.encode, texts))
+    return array("i", accumulate(lengths, initial=0)).tobytes(), joined.encode()
