@@ -1,0 +1,182 @@
+"""Calls joined to their rates. The engine resolves each distinct case, and SQL only multiplies and adds."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from llmbill.calls import COUNTERS, EXACT_TIME, STATED, UNDATED, Spec, provider_name, region_name, tier_name
+from llmbill.ledger.duplicates import IS_CALL
+from llmbill.ledger.scope import (
+    SPEC_DIMENSIONS,
+    TIME_DIMENSIONS,
+    UNTAGGED,
+    Scope,
+    check_dimensions,
+    dimension,
+    shown,
+)
+from llmbill.ledger.store import Store, listed, quoted
+from llmbill.money import EXACT, ZERO
+from llmbill.periods import DAWN, DAY, Span
+from llmbill.pricing.engine import Prices, Quote
+
+_KEY = "spec, grain, moment, band, used"
+_NAMES = {"provider": provider_name, "tier": tier_name, "region": region_name, "model": str.lower}
+
+
+class Case(NamedTuple):
+    """Parts that have the same rates."""
+
+    spec: Spec
+    grain: int
+    when: int | Span
+    prompt: int  # One size in their band.
+    used: tuple[int, ...]  # For each counter, 1 if they have any.
+    quote: Quote
+    calls: int
+    latest: int  # The time of the last; 0 if they are undated.
+
+
+class _Found(NamedTuple):
+    key: tuple[int, int, int, int, int]
+    calls: int
+    largest: int
+    last_part: int
+    timings: int
+    tasks: int
+    first: int
+    last: int
+
+
+class Priced:
+    """`view` has a row for each part in scope, with its names, its costs and its `kind`: an index of `cases`.
+
+    Costs there are whole numbers, which `money` scales. A call with any unpriced part has no cost at all.
+    """
+
+    def __init__(self, store: Store, prices: Prices, scope: Scope) -> None:
+        self.store, self.prices, self.scope = store, prices, scope
+        check_dimensions(store, (name.removesuffix("!") for name, _ in scope.where))
+        first, last = store.one("SELECT min(first), max(last) FROM sources")
+        self._times = Span(first or DAWN, (last or DAWN) + DAY)
+        specs = {number: Spec(*fields) for number, *fields in store.all("FROM specs")}
+        keyed = self._keyed(specs)
+        rows = store.all(f"""
+            SELECT {_KEY}, count(*) FILTER (part = 0), max(greatest({", ".join(COUNTERS)})), max(part),
+                count(latency) + count(ttft), count(task_id), min(time), max(time)
+            FROM ({keyed}) GROUP BY ALL ORDER BY ALL
+        """)
+        found = [_Found(row[:5], *row[5:]) for row in rows]
+        self.cases = [self._case(specs[each.key[0]], each) for each in found]
+        self.chosen = [n for n, case in enumerate(self.cases) if self._wanted(case)]
+        self.has_timings = any(found[n].timings for n in self.chosen)
+        self.has_tasks = any(found[n].tasks for n in self.chosen)
+        times = [found[n] for n in self.chosen if self.cases[n].grain != UNDATED]
+        self.dated = Span(min(t.first for t in times), max(t.last for t in times) + 1) if times else None
+        self.view = self._join(keyed, found)
+
+    def money(self, scaled: int | None) -> Decimal:
+        return Decimal(scaled).scaleb(-self.places, EXACT) if scaled else ZERO
+
+    def scaled(self, rate: Decimal) -> int:
+        return int(rate.scaleb(self.places, EXACT))
+
+    def dimension(self, name: str) -> str:
+        return dimension(name, self.scope, self._times)
+
+    def dimensions(self, names: Sequence[str]) -> list[str]:
+        """Each as `expression AS key_N`."""
+        check_dimensions(self.store, names)
+        return [f"{self.dimension(name)} AS key_{n}" for n, name in enumerate(names)]
+
+    def _keyed(self, specs: dict[int, Spec]) -> str:
+        """The parts in scope, each with the earliest instant and the least prompt that have its rates."""
+        steps = {number: self.prices.steps(spec, self.scope.currency) for number, spec in specs.items()}
+        edges = {
+            at for each in steps.values() for at in each.edges if self._times.start < at < self._times.end
+        }
+        moment = _floor("time", edges, self._times.start)
+        ticks: dict[int, list[int]] = {}
+        for number, each in steps.items():
+            ticks.setdefault(each.tick, []).append(number)
+        clocked = "".join(
+            f"WHEN spec IN {listed(numbers)} THEN greatest({moment}, time - time % {tick}) "
+            for tick, numbers in ticks.items()
+            if tick
+        )
+        band = _floor("prompt", {size + 1 for each in steps.values() for size in each.thresholds}, 0)
+        used = " + ".join(f"CASE WHEN {name} > 0 THEN {1 << n} ELSE 0 END" for n, name in enumerate(COUNTERS))
+        conditions = [IS_CALL, self.scope.in_period()]
+        if self.scope.sources is not None:
+            conditions.append(f"source IN {listed(self.scope.sources)}")
+        conditions += [
+            self._condition(*pair) for pair in self.scope.where if pair[0].rstrip("!") not in SPEC_DIMENSIONS
+        ]
+        return f"""
+            SELECT *, CASE WHEN grain != {EXACT_TIME} THEN time {clocked} ELSE {moment} END AS moment,
+                {band} AS band, {used} AS used
+            FROM parts WHERE {" AND ".join(conditions)}
+        """
+
+    def _condition(self, key: str, values: tuple[str, ...]) -> str:
+        name = key.removesuffix("!")
+        column = self.dimension(name)
+        texts = ", ".join(quoted("" if value == UNTAGGED else value) for value in values)
+        text = shown(name, f"({column})") if name in TIME_DIMENSIONS else column
+        return f"coalesce({text}, '') {'IN' if name == key else 'NOT IN'} ({texts})"
+
+    def _wanted(self, case: Case) -> bool:
+        for key, values in self.scope.where:
+            if (name := key.removesuffix("!")) in SPEC_DIMENSIONS:
+                own = {getattr(case.quote, name, None), getattr(case.spec, name).lower()}
+                if bool(own & {_NAMES[name](value) for value in values}) != (name == key):
+                    return False
+        return True
+
+    def _case(self, spec: Spec, found: _Found) -> Case:
+        _, grain, time, prompt, mask = found.key
+        when, used = self.scope.when(time, grain), tuple(mask >> n & 1 for n in range(len(COUNTERS)))
+        quote = self.prices.quote(spec, when, prompt, used, self.scope.currency)
+        return Case(spec, grain, when, prompt, used, quote, found.calls, found.last)
+
+    def _join(self, keyed: str, found: list[_Found]) -> str:
+        distinct = {rate for case in self.cases for rate in case.quote.rates}
+        self.places = places_of(distinct)
+        whole = {rate: self.scaled(rate) for rate in distinct}
+        chosen, rows, largest = set(self.chosen), [], 0
+        for n, (each, case) in enumerate(zip(found, self.cases, strict=True)):
+            spec, quote = case.spec, case.quote
+            scaled = [whole[rate] for rate in quote.rates]
+            largest = max(largest, each.largest * sum(scaled))
+            names = (quote.provider, quote.model, spec.tier, spec.region, spec.unit, spec.step)
+            flags = (n in chosen, bool(quote.problem), spec.unit == STATED, spec.step == "compaction")
+            rows.append((*each.key, n, *names, *flags, *map(str, scaled)))
+        rates = self.store.table(
+            "spec BIGINT, grain TINYINT, moment BIGINT, band BIGINT, used INT, kind INT, "
+            "provider TEXT, model TEXT, tier TEXT, region TEXT, unit TEXT, step TEXT, "
+            "chosen BOOL, priceless BOOL, stated BOOL, compaction BOOL, "
+            + ", ".join(f"{name}_rate {'BIGINT' if largest < 2**63 else 'HUGEINT'}" for name in COUNTERS),
+            rows,
+        )
+        joined = f"({keyed}) JOIN {rates} USING ({_KEY})"
+        unpriced, times = "priceless", ""
+        if any(each.last_part for each in found) and any(case.quote.problem for case in self.cases):
+            spoilt = self.store.keep(f"SELECT DISTINCT record FROM {joined} WHERE priceless")
+            unpriced, times = f"record IN (FROM {spoilt})", " * (NOT unpriced)::INT"
+        costs = ", ".join(f"coalesce({name}, 0) * {name}_rate{times} AS {name}_cost" for name in COUNTERS)
+        total = " + ".join(f"{name}_cost" for name in COUNTERS)
+        query = f"SELECT *, {unpriced} AS unpriced FROM {joined} WHERE chosen"
+        return self.store.keep(
+            f"SELECT *, {total} AS cost FROM (SELECT *, {costs} FROM ({query}))", view=True
+        )
+
+
+def places_of(rates: Iterable[Decimal]) -> int:
+    """The decimal places that make all of these whole numbers."""
+    return max((-min(int(rate.normalize(EXACT).as_tuple().exponent), 0) for rate in rates), default=0)
+
+
+def _floor(column: str, marks: Iterable[int], least: int) -> str:
+    """The greatest of `marks` that `column` reaches."""
+    steps = " ".join(f"WHEN {column} >= {mark} THEN {mark}" for mark in sorted(marks, reverse=True))
+    return f"(CASE {steps} ELSE {least} END)::BIGINT" if steps else f"{least}::BIGINT"

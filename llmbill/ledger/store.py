@@ -1,0 +1,184 @@
+"""The database: a ledger on disk, or one in memory for logs that are only being looked at."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from msgspec import json
+
+from llmbill.errors import LlmbillError
+
+SCHEMA_VERSION = 1
+DEFAULT_PATH = Path("llmbill.duckdb")
+MAX_WAIT = 30 * 60
+_SCHEMA = Path(__file__).with_name("schema.sql")
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "memory_limit": "768MB",  # Past it, DuckDB works on disk.
+    "threads": min(os.cpu_count() or 1, 4),  # Each needs its share of that memory.
+}
+
+
+def quoted(text: str) -> str:
+    """Text as an SQL literal."""
+    return "'" + text.encode(errors="replace").decode().replace("'", "''").replace("\0", "\ufffd") + "'"
+
+
+def listed(values: Iterable[int]) -> str:
+    """Ids for an SQL `IN`, which cannot be empty. No id is negative."""
+    return f"({', '.join(map(str, values)) or -1})"
+
+
+class Store:
+    """Working tables live in memory, so they can be read after the ledger's lock is given up."""
+
+    def __init__(self, name: str, is_ledger: bool) -> None:
+        self.name, self.is_ledger = name, is_ledger
+        self.notes: list[str] = []
+        spill = Path(tempfile.gettempdir(), f"llmbill-{os.urandom(8).hex()}")  # Made only if needed.
+        self.db = duckdb.connect(config=_SETTINGS | {"temp_directory": str(spill)})
+        self.db.execute("SET enable_progress_bar = false")
+        self._serial = count()
+
+    def run(self, sql: str, *values: Any) -> None:
+        self.db.execute(sql, values)
+
+    def all(self, sql: str, *values: Any) -> list[Any]:
+        return self.db.execute(sql, values).fetchall()
+
+    def one(self, sql: str, *values: Any) -> Any:
+        row = self.all(sql, *values)[0]
+        return row[0] if len(row) == 1 else row
+
+    def keep(self, query: str, *values: Any, view: bool = False) -> str:
+        """The name of a new working table that holds the query's rows."""
+        name = f"work_{next(self._serial)}"
+        self.run(f"CREATE TEMP {'VIEW' if view else 'TABLE'} {name} AS {query}", *values)
+        return name
+
+    def table(self, columns: str, rows: Iterable[Sequence[Any]]) -> str:
+        """A working table from Python rows. `columns` is as in `CREATE TABLE`."""
+        pairs = (column.split() for column in columns.split(","))
+        casts = ", ".join(f"cells[{n}]::{kind} AS {name}" for n, (name, kind) in enumerate(pairs, 1))
+        cells = """SELECT unnest(from_json(?, '[["VARCHAR"]]')) AS cells"""
+        return self.keep(f"SELECT {casts} FROM ({cells})", json.encode(list(rows)).decode())
+
+    def pages(self, table: str, size: int = 100) -> Iterator[Any]:
+        """The rows of a working table, in its order, without holding them all. Most readers want only a few."""
+        start = 0
+        while True:
+            rows = self.all(
+                f"SELECT * FROM {table} WHERE rowid >= {start} AND rowid < {start + size} ORDER BY rowid"
+            )
+            yield from rows
+            if len(rows) < size:
+                return
+            start, size = start + size, min(size * 20, 50_000)
+
+
+@contextmanager
+def in_memory(name: str) -> Iterator[Store]:
+    store = Store(name, is_ledger=False)
+    with _explained(name):
+        store.run(_SCHEMA.read_text(encoding="utf-8"))
+        yield store
+
+
+@contextmanager
+def open_ledger(path: Path | None, *, write: bool = False, create: bool = False) -> Iterator[Store]:
+    """With `write`, the block is one transaction: all of it lands, or none."""
+    path = path or DEFAULT_PATH
+    store = Store(str(path), is_ledger=True)
+    with _explained(str(path)):
+        if not path.exists():
+            if not create:
+                raise LlmbillError(
+                    f"{path}: no such ledger. Name some logs, or make it with `llmbill ingest LOGS`."
+                )
+            _create(store, path)
+        # Opening for writing can change a file, so it is first checked without.
+        _attach(store, path, write=False)
+        try:
+            _check(store, path)
+            if write:
+                store.run("USE memory; DETACH ledger")
+                _attach(store, path, write=True)
+                store.run("BEGIN")
+            yield store
+            if write:
+                store.run("COMMIT")
+        except BaseException:
+            store.db.close()
+            raise
+        store.run("USE memory; DETACH ledger")
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except (duckdb.OperationalError, duckdb.FatalException, duckdb.DataError, OSError) as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise LlmbillError(f"{name}: {str(error).splitlines()[0]}") from None
+
+
+def _create(store: Store, path: Path) -> None:
+    """Under another name first, so that a ledger is never seen half made."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".llmbill-", dir=path.parent) as folder:
+        draft = Path(folder, "new.duckdb")
+        store.run(f"ATTACH {quoted(str(draft))} AS draft; USE draft")
+        store.run(_SCHEMA.read_text(encoding="utf-8"))
+        store.run("CHECKPOINT; USE memory; DETACH draft")
+        try:
+            os.link(draft, path)  # Unlike a rename, this never replaces the ledger of a run that was faster.
+        except OSError:
+            if not path.exists():
+                draft.rename(path)
+
+
+def _attach(store: Store, path: Path, write: bool) -> None:
+    with path.open("rb") as file:
+        if file.read(12)[8:] != b"DUCK":
+            raise _foreign(path)
+    deadline = time.monotonic() + MAX_WAIT
+    mode = "READ_WRITE" if write else "READ_ONLY"
+    while True:
+        try:
+            store.run(f"ATTACH {quoted(str(path.resolve()))} AS ledger (TYPE duckdb, {mode}); USE ledger")
+            return
+        except duckdb.IOException as error:
+            if "Conflicting lock" not in str(error) and "another process" not in str(error):
+                raise
+            if time.monotonic() > deadline:
+                raise LlmbillError(
+                    f"{path}: still in use by another program after {MAX_WAIT // 60} minutes."
+                ) from None
+            time.sleep(0.05)
+
+
+def _check(store: Store, path: Path) -> None:
+    try:
+        version = store.one("SELECT max(schema_version) FROM ledger.main.llmbill")
+    except (duckdb.CatalogException, duckdb.BinderException):
+        raise _foreign(path) from None
+    if version != SCHEMA_VERSION:
+        raise LlmbillError(
+            f"{path}: a newer llmbill wrote this ledger (schema {version}; this one reads {SCHEMA_VERSION}). "
+            "Upgrade llmbill."
+        )
+
+
+def _foreign(path: Path) -> LlmbillError:
+    return LlmbillError(f"{path}: not an llmbill ledger, so it is left as it is. Name another with --ledger.")
