@@ -1,0 +1,36 @@
+"""llmbill's engine for applications: `cost` for one response, and audits as DataFrames."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from llmbill.errors import IncompleteWarning, LlmbillError, UnpricedError
+from llmbill.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from llmbill.config import load_config
+    from llmbill.cost_of import cost
+    from llmbill.frames import ingest, priced_calls, reconcile, report
+    from llmbill.pricing.engine import Prices
+
+__all__ = [
+    "IncompleteWarning",
+    "LlmbillError",
+    "Prices",
+    "UnpricedError",
+    "__version__",
+    "cost",
+    "ingest",
+    "load_config",
+    "priced_calls",
+    "reconcile",
+    "report",
+]
+_HOMES = {"cost": "cost_of", "Prices": "pricing.engine", "load_config": "config"}
+
+
+def __getattr__(name: str) -> Any:
+    """Loaded on first use, so that neither `--help` nor `cost` waits for DuckDB or pandas."""
+    if name not in __all__:
+        raise AttributeError(f"module 'llmbill' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"llmbill.{_HOMES.get(name, 'frames')}"), name)
+    return value

@@ -1,0 +1,3 @@
+from llmbill.cli.main import run
+
+run()

@@ -1,0 +1,218 @@
+"""How complete a result is: what became of every line, and what could not be priced."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct, structs
+
+from llmbill.audit.results import Days, Outcome, Result, counted, some
+from llmbill.calls import UNDATED
+from llmbill.ledger import inventory, usage
+from llmbill.ledger.priced import Priced
+from llmbill.money import plain, shown, total
+from llmbill.periods import Span, days_of, moment
+from llmbill.pricing.advice import fix
+
+STALE_AFTER = timedelta(90)
+
+
+class Unpriced(Struct):
+    provider: str
+    model: str
+    reason: str
+    calls: int
+    fix: str
+
+
+class Reject(Struct):
+    file: str
+    line: int
+    reason: str
+    accepted: bool = False
+
+
+class Coverage(Struct, kw_only=True):
+    """The counts of lines are of whole sources; those of calls are of the result's scope."""
+
+    complete: bool
+    tolerated: bool  # Complete, or within --max-incomplete.
+    lines: int
+    calls: int
+    duplicates: int
+    skipped: int
+    rejected: int
+    accepted: int  # Rejected once, and now among the skipped.
+    unpriced_calls: int
+    undated_calls: int
+    left_out_calls: int  # Not dated finely enough for the period.
+    left_out_cost: Decimal
+    catalogue_cost: Decimal
+    stated_cost: Decimal
+    unknown_counters: list[str]
+    unpriced: list[Unpriced]
+    rejects: list[Reject]  # The first few.
+
+
+class Covered(Result, kw_only=True):
+    coverage: Coverage
+
+    @property
+    def outcome(self) -> Outcome:
+        return "clean" if self.coverage.tolerated else "incomplete"
+
+
+def heading(*scopes: Priced) -> dict[str, Any]:
+    """The fields of a `Covered` result. Several scopes must not share calls."""
+    first = scopes[0]
+    store, scope = first.store, first.scope
+    sources = list({row.id: row for each in scopes for row in inventory.sources(store, each.scope)}.values())
+    vague = [
+        Priced(store, each.prices, structs.replace(each.scope, vague="only"))
+        for each in scopes
+        if each.scope.period and each.scope.vague == "out"
+    ]
+    unpriced = _unpriced(scopes)
+    lines, kept, duplicates, rejected, accepted = (
+        sum(getattr(row, name) for row in sources)
+        for name in ("lines", "calls", "duplicates", "rejected", "accepted")
+    )
+    listed = inventory.rejects(store, [row.id for row in sources])[1]() if rejected else iter(())
+    calls, left_out = _calls(scopes), _calls(vague)
+    missing = sum(each.calls for each in unpriced) + rejected + left_out
+    any_calls = any(each.chosen for each in scopes)
+    coverage = Coverage(
+        complete=any_calls and not missing,
+        tolerated=any_calls and 100 * missing <= scope.max_incomplete * (calls + rejected + left_out),
+        lines=lines,
+        calls=calls,
+        duplicates=duplicates,
+        skipped=lines - kept - duplicates - rejected,
+        rejected=rejected,
+        accepted=accepted,
+        unpriced_calls=sum(each.calls for each in unpriced),
+        undated_calls=_calls([*scopes, *vague], UNDATED),
+        left_out_calls=left_out,
+        left_out_cost=_cost(vague, scope.currency),
+        catalogue_cost=_cost(scopes, scope.currency, "catalogue"),
+        stated_cost=_cost(scopes, scope.currency, "vendor"),
+        unknown_counters=sorted(
+            {
+                name
+                for each in scopes
+                for n in each.chosen
+                for name in each.cases[n].spec.unknown.split(",")
+                if name
+            }
+        ),
+        unpriced=unpriced,
+        rejects=[Reject(*row) for row in islice(listed, 5)],
+    )
+    ends = [at for each in scopes if each.dated for at in each.dated]
+    seen = days_of(Span(min(ends), max(ends)) if ends else Span(), scope.zone)
+    return {
+        "prices_fingerprint": first.prices.fingerprint,
+        "source": store.name,
+        "period": Days(scope.period.first or seen.first, scope.period.last or seen.last, str(scope.zone)),
+        "currency": scope.currency,
+        "coverage": coverage,
+        "notes": [*store.notes, *_source_notes(sources), *_notes(coverage, first), *_price_notes(scopes)],
+    }
+
+
+def _calls(scopes: Sequence[Priced], grain: int | None = None) -> int:
+    return sum(
+        each.cases[n].calls for each in scopes for n in each.chosen if grain in (None, each.cases[n].grain)
+    )
+
+
+def _cost(scopes: Sequence[Priced], currency: str, origin: str | None = None) -> Decimal:
+    alike = (each for each in scopes if each.scope.currency == currency)
+    return total(
+        usage.cost(each, [n for n in each.chosen if origin in (None, each.cases[n].quote.origin)])
+        for each in alike
+    )
+
+
+def _unpriced(scopes: Sequence[Priced]) -> list[Unpriced]:
+    found: Counter[tuple[str, str, str]] = Counter()
+    for priced in scopes:
+        for case, calls in usage.unpriced(priced):
+            reason = case.quote.problem or "another model in the same call has no price"
+            found[case.quote.provider, case.quote.model, reason] += calls
+    ranked = sorted(found.items(), key=lambda item: (-item[1], item[0]))
+    # Looking for near names is slow, and a log with thousands of unknown ones has another fault.
+    return [
+        Unpriced(*key, calls, fix(scopes[0].prices, *key) if n < 20 else "")
+        for n, (key, calls) in enumerate(ranked)
+    ]
+
+
+def _source_notes(sources: list[inventory.SourceRow]) -> list[str]:
+    notes = []
+    if shared := sum(row.shared_ids for row in sources):
+        notes.append(
+            f"Id collision: {shared:,} calls share short ids but differ in time, model or prompt, so each counts."
+        )
+    if unfinished := [row.path for row in sources if row.unfinished]:
+        notes.append(f"The last line of {some(unfinished)} is unfinished, and is left for the next ingest.")
+    return notes
+
+
+def _notes(coverage: Coverage, priced: Priced) -> list[str]:
+    notes, currency = [], priced.scope.currency
+    if coverage.left_out_calls:
+        notes.append(
+            f"Left out, as undated or dated only by month: {counted(coverage.left_out_calls, 'call')} costing "
+            f"{shown(coverage.left_out_cost, currency)}. Ingest their files again with --date."
+        )
+    elif coverage.undated_calls:
+        counted_in = " They are taken to lie in the period." if priced.scope.period else ""
+        notes.append(
+            f"Undated: {counted(coverage.undated_calls, 'call')}.{counted_in} --date gives them a day or a month."
+        )
+    if coverage.unknown_counters:
+        notes.append(
+            f"Not priced, as llmbill does not know these counters: {some(coverage.unknown_counters, 8)}."
+        )
+    if coverage.catalogue_cost:
+        notes.append(
+            f"{shown(coverage.catalogue_cost, currency)} is priced from the genai-prices catalogue, not our books."
+        )
+    if coverage.stated_cost:
+        notes.append(
+            f"{shown(coverage.stated_cost, currency)} is the charge that the vendor stated in its responses."
+        )
+    return notes
+
+
+def _price_notes(scopes: Sequence[Priced]) -> list[str]:
+    notes = set()
+    for priced in scopes:
+        latest: dict[tuple[str, str], int] = {}
+        for case in (priced.cases[n] for n in priced.chosen):
+            quote = case.quote
+            if quote.exchange_rate:
+                notes.add(
+                    f"List prices are converted to {priced.scope.currency} at {plain(quote.exchange_rate)}."
+                )
+            if case.latest and quote.origin == "book":
+                latest[quote.provider, quote.model] = max(
+                    case.latest, latest.get((quote.provider, quote.model), 0)
+                )
+                if quote.card and quote.card.peak and quote.card.peak.lacks_holidays(case.latest):
+                    year = moment(case.latest).year
+                    notes.add(
+                        f"The {quote.provider} book lists no holidays for {year}, so some calls may be priced as peak."
+                    )
+        for (provider, model), at in latest.items():
+            checked = priced.prices.last_checked(provider, model)
+            if checked and moment(at).date() - checked > STALE_AFTER:
+                notes.add(
+                    f"The {provider} prices were last checked on {checked}, long before these calls. "
+                    "Upgrade llmbill, or pass current ones to --prices."
+                )
+    return sorted(notes)

@@ -1,0 +1,69 @@
+"""What every result has. Field names are the JSON contract: they are only ever added to."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date
+from itertools import islice
+from typing import Any, Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from llmbill.version import VERSION
+
+T = TypeVar("T")
+Outcome = Literal["clean", "finding", "incomplete"]
+Key = dict[str, str | None]  # A group's value for each dimension; None where its calls have none.
+
+
+class Lazy(Generic[T]):
+    """Rows that are made as they are read, since there may be millions."""
+
+    def __init__(self, size: int, rows: Callable[[], Iterable[T]]) -> None:
+        self._size, self._rows = size, rows
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._rows())
+
+    def first(self, count: int) -> list[T]:
+        return list(islice(self, count))
+
+
+class Days(Struct):
+    """Both days are included. An end that is None is open."""
+
+    first: date | None
+    last: date | None
+    tz: str
+
+
+class Result(Struct, kw_only=True):
+    version: int = 1
+    llmbill_version: str = VERSION
+    prices_fingerprint: str | None = None
+    source: str | None = None
+    period: Days | None = None
+    currency: str | None = None
+    notes: list[str] = []
+
+    @property
+    def outcome(self) -> Outcome:
+        return "clean"
+
+    @property
+    def warns(self) -> bool:
+        """Whether it is worth a word even on a quiet, clean run."""
+        return False
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Iterable[Any], most: int = 3) -> str:
+    """The first few names, as a phrase."""
+    listed = list(map(str, names))
+    if len(listed) > most + 1:
+        listed[most:] = [f"{len(listed) - most:,} more"]
+    return " and ".join(filter(None, (", ".join(listed[:-1]), *listed[-1:])))

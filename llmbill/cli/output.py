@@ -1,0 +1,125 @@
+"""Writing a result, and the one place where its outcome becomes an exit code."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
+
+from typer import Exit, Option
+
+from llmbill.cli.options import text
+from llmbill.errors import LlmbillError
+
+if TYPE_CHECKING:
+    from llmbill.audit.results import Result
+
+EXIT_CODES = {"clean": 0, "finding": 1, "trouble": 2, "incomplete": 3, "interrupted": 130, "closed pipe": 141}
+_SUFFIXES = {
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".html": "html",
+    ".xml": "junit",
+    ".prom": "prometheus",
+}
+_FORMAT = Option(help="Default: table, or what the suffix of --out says.", show_default=False)
+
+
+@dataclass
+class Output:
+    format: Annotated[Literal["table", "json", "csv", "markdown"] | None, _FORMAT] = None
+    out: Annotated[Path | None, text("Write to this file, whole or not at all.", "FILE")] = None
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Print nothing on a clean run.")] = False
+    top: Annotated[int, text("Rows in a table before the rest are folded.", "N", min=1)] = 20
+
+    @property
+    def form(self) -> str:
+        if self.format or not self.out:
+            return self.format or "table"
+        form = _SUFFIXES.get(self.out.suffix.lower(), "table")
+        if repr(form) not in str(self.__dataclass_fields__["format"].type):
+            raise LlmbillError(
+                f"--out {self.out}: this command has no {form} format. Choose one with --format."
+            )
+        return form
+
+
+@dataclass
+class ReportOutput(Output):
+    format: Annotated[Literal["table", "json", "csv", "markdown", "html", "prometheus"] | None, _FORMAT] = (
+        None  # type: ignore[assignment]
+    )
+
+
+@dataclass
+class GateOutput(Output):
+    format: Annotated[Literal["table", "json", "csv", "markdown", "junit", "prometheus"] | None, _FORMAT] = (
+        None  # type: ignore[assignment]
+    )
+    notify: Annotated[
+        str | None, text("Post to this Slack-compatible webhook unless the run is clean.", "URL")
+    ] = None
+
+
+@dataclass
+class ReconcileOutput(GateOutput):
+    format: Annotated[
+        Literal["table", "json", "csv", "markdown", "html", "junit", "prometheus"] | None, _FORMAT
+    ] = None  # type: ignore[assignment]
+
+
+def finish(result: "Result", output: Output) -> NoReturn:
+    from llmbill.render.formats import page_of, render
+
+    form, to_screen = output.form, output.out is None or str(output.out) == "-"
+    loud = not output.quiet or result.outcome != "clean" or result.warns
+    screen = to_screen and sys.stdout.isatty()
+    colour = screen and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    width = max(shutil.get_terminal_size().columns, 40) if screen else 80
+    try:
+        if loud or not to_screen:
+            write(render(result, form, top=output.top, width=width, colour=colour), output.out)
+        # What the format or the file would hide must still be seen.
+        if loud and (not to_screen or form in ("csv", "prometheus")):
+            summarise(result)
+    finally:
+        if (url := getattr(output, "notify", None)) and (result.outcome != "clean" or result.warns):
+            from llmbill.cli.notify import notify
+
+            if problem := notify(url, page_of(result, 10)):
+                complain(problem)
+    raise Exit(EXIT_CODES[result.outcome])
+
+
+def write(chunks: Iterable[bytes], out: Path | None) -> None:
+    if out is None or str(out) == "-":
+        for chunk in chunks:
+            view = memoryview(chunk)
+            while view:  # A pipe that closes in mid-write takes a part without an error.
+                view = view[sys.stdout.buffer.write(view) :]
+        sys.stdout.buffer.flush()
+    else:
+        from llmbill.files import write_atomically
+
+        write_atomically(out, chunks)
+
+
+def summarise(result: "Result") -> None:
+    """The verdict and the gaps, on standard error."""
+    from llmbill.render import terminal
+    from llmbill.render.formats import page_of
+    from llmbill.render.views.common import closing
+
+    if (blocks := closing(result)) or result.outcome != "clean":
+        page = page_of(result, 1)
+        page.blocks = blocks
+        print(terminal.render(page), end="", file=sys.stderr)
+
+
+def complain(message: str) -> None:
+    from llmbill.render.page import visible
+
+    print("llmbill: " + "\n".join(map(visible, message.split("\n"))), file=sys.stderr)

@@ -1,0 +1,57 @@
+"""Audits as DataFrames. The keywords are the command line's options, and money stays Decimal."""
+
+import warnings
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import pandas
+from msgspec import to_builtins
+
+from llmbill.audit import report as reporting
+from llmbill.audit.coverage import Covered
+from llmbill.audit.results import Lazy
+from llmbill.errors import IncompleteWarning
+from llmbill.render.formats import view_of
+from llmbill.render.views.common import gaps
+from llmbill.session import Session
+
+Paths = str | Path | Sequence[str | Path]
+
+
+def report(logs: Paths = (), *, by: str | Sequence[str] = "model", **options: Any) -> pandas.DataFrame:
+    """One row for each group. Without `logs`, it reads the ledger."""
+    with _session(logs, options).priced() as priced:
+        return _frame(reporting.report(priced, by.split(",") if isinstance(by, str) else by))
+
+
+def ingest(logs: Paths, **options: Any) -> pandas.DataFrame:
+    """Add calls to the ledger. One row of counts."""
+    return _frame(_session(logs, options).ingest())
+
+
+def _listed(paths: Paths) -> list[str | Path]:
+    return [paths] if isinstance(paths, str | Path) else list(paths)
+
+
+def _session(logs: Paths, options: dict[str, Any]) -> Session:
+    options["prices"] = _listed(options.get("prices", ()))
+    return Session(logs=_listed(logs), **options)
+
+
+def _frame(result: Covered, frame: pandas.DataFrame | None = None) -> pandas.DataFrame:
+    """`attrs` has the rest of the result, with the JSON's names."""
+    if frame is None:
+        header, rows = view_of(result).records(result)
+        frame = pandas.DataFrame(list(rows), columns=list(header))
+    fields = {
+        name: value
+        for name in result.__struct_fields__
+        if not isinstance(value := getattr(result, name), Lazy)
+    }
+    frame.attrs = dict(to_builtins(fields, builtin_types=[Decimal]))
+    if not result.coverage.tolerated and (missing := gaps(result.coverage) or result.outcome == "incomplete"):
+        detail = missing if isinstance(missing, list) else result.notes or ["No calls are in scope."]
+        warnings.warn("The result is incomplete. " + " ".join(detail), IncompleteWarning, stacklevel=3)
+    return frame

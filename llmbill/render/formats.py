@@ -1,0 +1,55 @@
+"""One result, many formats. Each kind of result has a view: the module of `views` named like its own."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from types import ModuleType
+
+from llmbill.audit.results import Result
+from llmbill.render.page import Page
+
+TOP = 20
+
+
+def view_of(result: Result) -> ModuleType:
+    """It has `page(result, top)` and `records(result)`, and `cases` and `metrics` where they fit."""
+    return import_module(f"llmbill.render.views.{type(result).__module__.rpartition('.')[2]}")
+
+
+def page_of(result: Result, top: int = TOP) -> Page:
+    page: Page = view_of(result).page(result, top)
+    return page
+
+
+def render(
+    result: Result, form: str, *, top: int = TOP, width: int = 80, colour: bool = False
+) -> Iterable[bytes]:
+    """Each format's module is loaded only when it is asked for."""
+    if form == "json":
+        from llmbill.render import jsonfile
+
+        return jsonfile.render(result)
+    if form == "csv":
+        from llmbill.render import csvfile
+
+        return csvfile.render(view_of(result).records(result))
+    if form == "table":
+        from llmbill.render import terminal
+
+        text = terminal.render(page_of(result, top), width, colour)
+    elif form == "markdown":
+        from llmbill.render import markdown
+
+        text = markdown.render(page_of(result, top))
+    elif form == "junit":
+        from llmbill.render import junit
+
+        text = junit.render(type(result).__name__.lower(), view_of(result).cases(result), result)
+    elif form == "prometheus":
+        from llmbill.render import prometheus
+
+        text = prometheus.render(type(result).__name__.lower(), view_of(result).metrics(result), result)
+    else:
+        from llmbill.render import html
+
+        text = html.render(result, page_of(result, top))
+    return [text.encode(errors="replace")]

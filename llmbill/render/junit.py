@@ -1,0 +1,51 @@
+"""Checks as JUnit XML: a failure for a finding, and an error for what could not be judged."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from llmbill.audit.results import Outcome, Result
+from llmbill.render.page import visible
+from llmbill.render.views.common import about
+
+MAX_CASES = 10_000  # Of each outcome.
+_TAGS = {"finding": "failure", "incomplete": "error"}
+
+
+class Case(NamedTuple):
+    name: str
+    outcome: Outcome
+    message: str
+
+
+def render(command: str, cases: Iterable[Case], result: Result) -> str:
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name=f"llmbill {command}")
+    names: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
+    for case in cases:
+        if counts[case.outcome] >= MAX_CASES:
+            counts["cut"] += 1
+            continue
+        counts[case.outcome] += 1
+        names[case.name] += 1  # GitLab hides cases that share a name.
+        name = visible(case.name) + f" ({names[case.name]})" * (names[case.name] > 1)
+        element = ElementTree.SubElement(suite, "testcase", classname=f"llmbill.{command}", name=name)
+        message = visible(case.message)
+        detail = {"message": message} if case.outcome in _TAGS else {}
+        ElementTree.SubElement(element, _TAGS.get(case.outcome, "system-out"), detail).text = message
+    for element in (root, suite):
+        element.attrib |= {
+            "tests": str(len(suite)),
+            "failures": str(counts["finding"]),
+            "errors": str(counts["incomplete"]),
+        }
+    notes = [
+        about(result),
+        *result.notes,
+        *[f"{counts['cut']:,} more cases are not listed."] * bool(counts["cut"]),
+    ]
+    ElementTree.SubElement(suite, "system-out").text = "\n".join(map(visible, notes))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

@@ -1,0 +1,56 @@
+"""The parts that every page shares: what it is about, and how complete it is."""
+
+from llmbill.audit.coverage import Coverage, Covered
+from llmbill.audit.results import Days, Result, counted
+from llmbill.periods import Period
+from llmbill.render.page import Block, Notes, Tone
+
+_MOST = 5
+
+
+def days(period: Days) -> str:
+    return str(Period(period.first, period.last))
+
+
+def about(result: Result) -> str:
+    period = f"{days(result.period)} ({result.period.tz})" if result.period else None
+    prices = f"prices {result.prices_fingerprint}" if result.prices_fingerprint else None
+    return " · ".join(filter(None, (result.source, period, f"llmbill {result.llmbill_version}", prices)))
+
+
+def tone(result: Result) -> Tone:
+    return "bad" if result.outcome == "finding" else "good" if result.outcome == "clean" else "warn"
+
+
+def lines_read(coverage: Coverage) -> str:
+    kept = coverage.lines - coverage.duplicates - coverage.skipped - coverage.rejected
+    return (
+        f"{counted(coverage.lines, 'line')}: {counted(kept, 'call')}, {counted(coverage.duplicates, 'duplicate')}, "
+        f"{coverage.skipped:,} not billable, {coverage.rejected:,} rejected"
+    )
+
+
+def gaps(coverage: Coverage) -> list[str]:
+    """What is missing from a result, each with its fix."""
+    items = [
+        f"{counted(each.calls, 'unpriced call')} to {each.model} ({each.provider}): {each.reason}. {each.fix}"
+        for each in coverage.unpriced[:_MOST]
+    ]
+    if rest := sum(each.calls for each in coverage.unpriced[_MOST:]):
+        items.append(f"{counted(rest, 'more unpriced call')}. --format json lists them all.")
+    items += [f"{each.file}:{each.line}: {each.reason}." for each in coverage.rejects]
+    if rest := coverage.rejected - len(coverage.rejects):
+        items.append(
+            f"{counted(rest, 'more rejected line')}. After an ingest, `llmbill ledger rejects` lists them all."
+        )
+    return items
+
+
+def closing(result: Result, *, needs_calls: bool = True) -> list[Block]:
+    blocks: list[Block] = []
+    if isinstance(result, Covered):
+        items = gaps(result.coverage)
+        if needs_calls and not result.coverage.complete and not result.coverage.calls:
+            items.insert(0, "No calls are in scope. Check the files, the period and --where.")
+        blocks += [Notes("Incomplete", items, "warn")] * bool(items)
+    return blocks + [Notes("Notes", result.notes)] * bool(result.notes)
