@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 from typer.core import TyperGroup
 
-from llmbill.cli import audits, books, ledger
+from llmbill.cli import advice, audits, books, ledger
 from llmbill.cli.options import grouped
 from llmbill.cli.output import EXIT_CODES, complain
 from llmbill.errors import LlmbillError
@@ -76,6 +76,9 @@ app = _group(
     {
         "report": audits.report,
         "budget": audits.budget,
+        "explain": advice.explain,
+        "savings": advice.savings,
+        "estimate": advice.estimate,
         "ingest": ledger.ingest,
     },
     cls=_Guarded,
