@@ -10,9 +10,11 @@ import pandas
 from msgspec import to_builtins
 
 from llmbill.audit import report as reporting
-from llmbill.audit.coverage import Covered
+from llmbill.audit.coverage import Covered, heading
+from llmbill.audit.holdings import Exported
 from llmbill.audit.results import Lazy
 from llmbill.errors import IncompleteWarning
+from llmbill.ledger.export import as_arrow
 from llmbill.render.formats import view_of
 from llmbill.render.views.common import gaps
 from llmbill.session import Session
@@ -29,6 +31,13 @@ def report(logs: Paths = (), *, by: str | Sequence[str] = "model", **options: An
 def ingest(logs: Paths, **options: Any) -> pandas.DataFrame:
     """Add calls to the ledger. One row of counts."""
     return _frame(_session(logs, options).ingest())
+
+
+def priced_calls(logs: Paths = (), **options: Any) -> pandas.DataFrame:
+    """The rows of `export`. An unpriced call has None for its cost."""
+    with _session(logs, options).priced() as priced:
+        frame = as_arrow(priced).to_pandas(integer_object_nulls=True).astype({"thinking_tokens": "Int64"})
+        return _frame(Exported(**heading(priced)), frame)
 
 
 def _listed(paths: Paths) -> list[str | Path]:

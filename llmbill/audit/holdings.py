@@ -1,9 +1,11 @@
 """What a ledger holds, and what an ingest added to it."""
 
+import glob
 import os
 from collections.abc import Sequence
 from datetime import date
 from fnmatch import fnmatchcase
+from pathlib import PurePath
 
 from msgspec import Struct, structs
 
@@ -17,6 +19,7 @@ from llmbill.ledger.scope import Scope
 from llmbill.ledger.store import SCHEMA_VERSION, Store
 from llmbill.periods import iso, moment
 from llmbill.pricing.engine import Prices
+from llmbill.usage.logfiles import STDIN
 from llmbill.usage.options import ReadOptions
 
 
@@ -52,6 +55,14 @@ class Ingested(Covered, kw_only=True):
         coverage = self.coverage
         clean = coverage.tolerated or not (coverage.rejected or coverage.unpriced_calls)
         return "clean" if clean and self.calls else "incomplete"
+
+    @property
+    def warns(self) -> bool:
+        return bool(self.coverage.undated_calls)
+
+
+class Exported(Covered, kw_only=True):
+    """What there is to say about an export, apart from its rows."""
 
 
 class Rejects(Result, kw_only=True):
@@ -117,19 +128,31 @@ def forget(store: Store, names: Sequence[str]) -> Status:
 def _choose(store: Store, names: Sequence[str]) -> list[int]:
     """The sources that paths, folders, globs or ids name. Their files need not exist any more."""
     rows = inventory.sources(store)
+    ids = {str(row.id): [row.id] for row in rows}
+    within: dict[str, list[int]] = {}  # By path, and by each folder above it.
+    for row in rows:
+        path = PurePath(os.path.abspath(row.path))
+        for place in [STDIN] if row.path == STDIN else (path, *path.parents):
+            within.setdefault(str(place), []).append(row.id)
     chosen: set[int] = set()
     for name in names:
-        path = os.path.realpath(name)
-        found = [
-            row.id
-            for row in rows
-            if name == row.path
-            or (full := os.path.abspath(row.path)) == path
-            or full.startswith(path + os.sep)
-            or fnmatchcase(full, path)
-        ] or [row.id for row in rows if name == str(row.id)]
+        found = (
+            within.get(name) or within.get(os.path.realpath(name)) or ids.get(name) or _matching(within, name)
+        )
         if not found or not name:
             hint = did_you_mean(name, (row.path for row in rows)) or " `llmbill ledger status` lists them."
             raise LlmbillError(f"{store.name}: has no source {name!r}.{hint}")
         chosen.update(found)
     return sorted(chosen)
+
+
+def _matching(within: dict[str, list[int]], name: str) -> list[int]:
+    """As in a shell, only `**` reaches into folders."""
+    pattern = os.path.realpath(os.path.join(glob.escape(os.getcwd()), name))
+    return [
+        number
+        for place, numbers in within.items()
+        if fnmatchcase(place, pattern.replace("**" + os.sep, "*"))
+        and ("**" in name or place.count(os.sep) == pattern.count(os.sep))
+        for number in numbers
+    ]

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 from typer.core import TyperGroup
 
-from llmbill.cli import advice, audits, books, ledger
+from llmbill.cli import advice, audits, books, export, ledger
 from llmbill.cli.options import grouped
 from llmbill.cli.output import EXIT_CODES, complain
 from llmbill.errors import LlmbillError
@@ -80,6 +80,7 @@ app = _group(
         "savings": advice.savings,
         "estimate": advice.estimate,
         "ingest": ledger.ingest,
+        "export": export.export,
     },
     cls=_Guarded,
     context_settings={"help_option_names": ["--help", "-h"]},

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from time import time_ns
 
 from llmbill.ledger.duplicates import settle
 from llmbill.ledger.rewrites import replace_rewritten
-from llmbill.ledger.sources import Source, known_sources, plan, save_sources
+from llmbill.ledger.sources import Source, known_sources, note_first_lines, plan, save_sources
 from llmbill.ledger.store import Store, listed
 from llmbill.periods import HOUR
 from llmbill.usage.logfiles import STDIN
@@ -23,7 +24,7 @@ def ingest(
 ) -> list[int]:
     """Read what is new. Returns the ids of the sources that changed."""
     known = known_sources(store)
-    planned = plan([_full(path) if store.is_ledger else path for path in paths], known, options)
+    planned = plan({_full(path) if store.is_ledger else path: path for path in paths}, known, options)
     if not planned:
         return []
     fresh = listed(source.log.id for source in planned if source.fresh)
@@ -34,21 +35,38 @@ def ingest(
         accepted = store.keep(f"SELECT source, line, reason FROM rejects WHERE accepted AND ({stale})")
         freed = _remove(store, stale)
     first_record = _load(store, planned, options, progress)
+    note_first_lines(planned if store.is_ledger else _without_ids(store, planned))
     save_sources(store, planned, time_ns() // 1000)
+    read = [source for source in planned if source.log.size]
     if not known:
-        settle(store)
-        return changed
-    store.run(f"UPDATE rejects SET accepted = true WHERE (source, line, reason) IN (FROM {accepted})")
-    last_known = known[-1].log.id
-    new = [number for number in changed if number > last_known]
-    _drop(store, replace_rewritten(store, new, f"SELECT id FROM sources WHERE id NOT IN {listed(changed)}"))
-    settle(store, f"FROM {freed} UNION ALL SELECT id FROM parts WHERE record >= {first_record}")
-    return changed
+        settle(store, changed)
+    else:
+        store.run(f"UPDATE rejects SET accepted = true WHERE (source, line, reason) IN (FROM {accepted})")
+        whole, edited = replace_rewritten(store, _displaced(known, read))
+        added = f"SELECT id FROM parts WHERE record >= {first_record}"
+        ids = f"FROM {freed} UNION ALL FROM {_drop(store, whole)} UNION ALL {added}"
+        settle(store, changed + whole + edited, ids)
+    return [source.log.id for source in read]
 
 
 def forget(store: Store, sources: list[int]) -> None:
     """Calls that another source also holds stay."""
-    settle(store, f"FROM {_drop(store, sources)}")
+    settle(store, sources, f"FROM {_drop(store, sources)}")
+
+
+def _displaced(known: list[Source], read: list[Source]) -> list[tuple[Source, Source]]:
+    """Each source whose path another has just taken, with that other."""
+    paths = {source.log.id: source.log.path for source in known}
+    arrived = {source.log.path: source for source in read if paths.get(source.log.id) != source.log.path}
+    moved = {source.log.id for source in read}
+    return [
+        (old, arrived[old.log.path]) for old in known if old.log.path in arrived and old.log.id not in moved
+    ]
+
+
+def _without_ids(store: Store, sources: list[Source]) -> list[Source]:
+    found = {number for (number,) in store.all("SELECT DISTINCT source FROM parts WHERE id IS NULL")}
+    return [source for source in sources if source.log.id in found]
 
 
 def _drop(store: Store, sources: list[int]) -> str:
@@ -78,8 +96,9 @@ def _load(store: Store, planned: list[Source], options: ReadOptions, progress: P
 
     def rows() -> Iterator[tuple[object, ...]]:
         for reject in waiting:
-            modified = by_id[reject.source].modified
-            pending = reject.open and store.is_ledger and modified
+            modified = min(by_id[reject.source].modified, time_ns() // 1000)
+            # Damage to a compressed file may hide any number of lines, so it never waits.
+            pending = reject.open and store.is_ledger and modified and "compressed" not in reject.reason
             yield *reject, modified + _WRITING_TIME if pending else 0, False
 
     def save_rejects() -> None:
@@ -87,13 +106,15 @@ def _load(store: Store, planned: list[Source], options: ReadOptions, progress: P
         store.run(f"INSERT INTO rejects FROM {(table := store.table(columns, rows()))}; DROP TABLE {table}")
         waiting.clear()
 
-    for batch, rejects in read_logs((source.log for source in planned), options):
-        loader.add(batch)
-        waiting += rejects
-        if len(waiting) > 50_000:
-            save_rejects()
-        if progress:
-            progress(sum(min(source.log.size, source.bytes) for source in planned), total)
+    # The workers must end with a failure here, and not when it is forgotten.
+    with closing(batch for batch in read_logs((source.log for source in planned), options)) as batches:
+        for batch, rejects in batches:
+            loader.add(batch)
+            waiting += rejects
+            if len(waiting) > 50_000:
+                save_rejects()
+            if progress:
+                progress(sum(min(source.log.size, source.bytes) for source in planned), total)
     if waiting:
         save_rejects()
     loader.finish()

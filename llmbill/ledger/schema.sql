@@ -8,6 +8,7 @@ CREATE TABLE sources (
     options VARCHAR NOT NULL,   -- The --map, --set and --date that it was read with, as JSON.
     progress VARCHAR NOT NULL,  -- Checksums and the place to go on from, as JSON.
     stat VARCHAR NOT NULL,      -- Of the file when it was read. While it stays equal, there is nothing new.
+    first_line VARCHAR NOT NULL,  -- A hash of it; empty for a pipe.
     ingested BIGINT NOT NULL,
     lines BIGINT NOT NULL,
     -- These follow from the parts.
@@ -17,6 +18,9 @@ CREATE TABLE sources (
     first BIGINT,
     last BIGINT
 );
+
+-- Sources whose calls without an id are the same calls.
+CREATE TABLE copies (source INTEGER NOT NULL, family INTEGER NOT NULL);
 
 -- All that decides a part's rates, apart from its time and its prompt size.
 CREATE TABLE specs (

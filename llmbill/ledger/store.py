@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,12 +19,16 @@ SCHEMA_VERSION = 1
 DEFAULT_PATH = Path("llmbill.duckdb")
 MAX_WAIT = 30 * 60
 _SCHEMA = Path(__file__).with_name("schema.sql")
+_SPILL = "llmbill-spill-"
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "memory_limit": "768MB",  # Past it, DuckDB works on disk.
     "threads": min(os.cpu_count() or 1, 4),  # Each needs its share of that memory.
 }
+# The system's file locks keep out other processes, but not other threads.
+_TURN = threading.RLock()
+_NO_ROOM = ("No space left", "File too large", "quota exceeded")
 
 
 def quoted(text: str) -> str:
@@ -42,7 +47,7 @@ class Store:
     def __init__(self, name: str, is_ledger: bool) -> None:
         self.name, self.is_ledger = name, is_ledger
         self.notes: list[str] = []
-        spill = Path(tempfile.gettempdir(), f"llmbill-{os.urandom(8).hex()}")  # Made only if needed.
+        spill = Path(tempfile.gettempdir(), _SPILL + os.urandom(8).hex())  # Made only if needed.
         self.db = duckdb.connect(config=_SETTINGS | {"temp_directory": str(spill)})
         self.db.execute("SET enable_progress_bar = false")
         self._serial = count()
@@ -86,7 +91,7 @@ class Store:
 @contextmanager
 def in_memory(name: str) -> Iterator[Store]:
     store = Store(name, is_ledger=False)
-    with _explained(name):
+    with explained(name):
         store.run(_SCHEMA.read_text(encoding="utf-8"))
         yield store
 
@@ -96,7 +101,7 @@ def open_ledger(path: Path | None, *, write: bool = False, create: bool = False)
     """With `write`, the block is one transaction: all of it lands, or none."""
     path = path or DEFAULT_PATH
     store = Store(str(path), is_ledger=True)
-    with _explained(str(path)):
+    with _TURN, explained(str(path)):
         if not path.exists():
             if not create:
                 raise LlmbillError(
@@ -121,7 +126,8 @@ def open_ledger(path: Path | None, *, write: bool = False, create: bool = False)
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
+    """The database's failures, as messages about `name`."""
     try:
         yield
     except duckdb.InterruptException:
@@ -129,7 +135,16 @@ def _explained(name: str) -> Iterator[None]:
     except (duckdb.OperationalError, duckdb.FatalException, duckdb.DataError, OSError) as error:
         if isinstance(error, BrokenPipeError):
             raise
+        if any(words in str(error) for words in _NO_ROOM):
+            place = "in TMPDIR" if _SPILL in str(error) else "to write it"
+            raise LlmbillError(
+                f"{name}: there is no room {place}. Nothing is damaged: free some disk space and run this again."
+            ) from None
         raise LlmbillError(f"{name}: {str(error).splitlines()[0]}") from None
+    except Exception as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # DuckDB wraps it.
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _create(store: Store, path: Path) -> None:
@@ -149,6 +164,8 @@ def _create(store: Store, path: Path) -> None:
 
 
 def _attach(store: Store, path: Path, write: bool) -> None:
+    if not path.is_file():
+        raise _foreign(path)
     with path.open("rb") as file:
         if file.read(12)[8:] != b"DUCK":
             raise _foreign(path)
@@ -173,7 +190,9 @@ def _check(store: Store, path: Path) -> None:
         version = store.one("SELECT max(schema_version) FROM ledger.main.llmbill")
     except (duckdb.CatalogException, duckdb.BinderException):
         raise _foreign(path) from None
-    if version != SCHEMA_VERSION:
+    if type(version) is not int or version < 1:
+        raise _foreign(path)
+    if version > SCHEMA_VERSION:
         raise LlmbillError(
             f"{path}: a newer llmbill wrote this ledger (schema {version}; this one reads {SCHEMA_VERSION}). "
             "Upgrade llmbill."

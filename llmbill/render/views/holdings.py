@@ -3,14 +3,17 @@
 from msgspec import structs
 
 from llmbill.audit.coverage import Reject
-from llmbill.audit.holdings import Ingested, Rejects, Source, Status
+from llmbill.audit.holdings import Exported, Ingested, Rejects, Source, Status
 from llmbill.audit.results import counted
 from llmbill.periods import Period
 from llmbill.render.page import NONE, Block, Column, Facts, Notes, Page, Records, Table, number
 from llmbill.render.views.common import about, closing, lines_read, tone
 
 
-def page(result: Ingested | Rejects | Status, top: int) -> Page:
+def page(result: Exported | Ingested | Rejects | Status, top: int) -> Page:
+    if isinstance(result, Exported):
+        headline = f"Exported {counted(result.coverage.calls, 'call')}"
+        return Page(headline, tone(result), about(result), closing(result))
     if isinstance(result, Ingested):
         return _ingested(result)
     return _rejects(result, top) if isinstance(result, Rejects) else _status(result, top)

@@ -1,0 +1,93 @@
+"""The command that hands priced calls to other tools."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
+
+from typer import Exit, Option
+
+from llmbill.cli.options import Logs, Selection, session, text
+from llmbill.cli.output import EXIT_CODES, summarise, write
+from llmbill.errors import LlmbillError
+
+_SUFFIXES = {".focus.csv": "focus", ".csv": "csv", ".parquet": "parquet"}
+
+
+def export(
+    selection: Selection,
+    logs: Logs = None,
+    form: Annotated[
+        Literal["csv", "parquet", "focus"] | None,
+        Option("--format", help="Default: csv, or what the suffix of --out says.", show_default=False),
+    ] = None,
+    out: Annotated[Path | None, text("Write to this file, whole or not at all.", "FILE")] = None,
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Print only the rows on a clean run.")] = False,
+) -> None:
+    """Write priced calls for a warehouse or a FinOps tool.
+
+    Example:
+      llmbill export --month 2026-12 --out calls.parquet
+    """
+    from llmbill.audit.coverage import heading
+    from llmbill.audit.holdings import Exported
+    from llmbill.ledger import export as rows
+    from llmbill.ledger.store import explained
+    from llmbill.pricing.engine import Prices
+    from llmbill.render.csvfile import cell
+
+    out = None if str(out) == "-" else out
+    chosen = form or _form_of(out)
+    if chosen == "parquet" and _is_terminal(out):
+        raise LlmbillError("Parquet is not for a terminal. Name a file with --out.")
+    with _delivered(out) as draft, session(logs, selection, [out]) as asked, asked.priced() as priced:
+        if out and out.exists() and priced.store.is_ledger and out.samefile(priced.store.name):
+            raise LlmbillError(f"--out {out}: this is the ledger. Name another file.")
+        result = Exported(**heading(priced))
+        with explained(str(out or draft)):
+            if chosen == "parquet":
+                rows.write_parquet(priced, draft)
+            elif chosen == "csv":
+                rows.write_csv(priced, draft, cell)
+            else:
+                terms = asked.settings.model_copy(update={"discounts": ()})
+                rows.write_focus(priced, draft, cell, Prices(asked.prices, terms))
+    if not quiet or result.outcome != "clean":
+        summarise(result)
+    raise Exit(EXIT_CODES[result.outcome])
+
+
+def _form_of(out: Path | None) -> str:
+    if out is None or not out.suffix:
+        return "csv"
+    for suffix, form in _SUFFIXES.items():
+        if out.name.lower().endswith(suffix):
+            return form
+    raise LlmbillError(f"--out {out}: export has no {out.suffix} format. Choose one with --format.")
+
+
+def _is_terminal(out: Path | None) -> bool:
+    if out is None or not out.is_char_device():
+        return out is None and sys.stdout.isatty()
+    with out.open("wb") as device:
+        return device.isatty()
+
+
+@contextmanager
+def _delivered(out: Path | None) -> Iterator[Path]:
+    """A file to write. A pipe gets it afterwards, so that a slow reader does not keep the ledger locked."""
+    from llmbill.files import replacing
+
+    if out and (out.is_file() or not out.exists()):
+        with replacing(out) as draft:
+            draft.touch()  # A bad path is reported before any long reading.
+            yield draft
+        return
+    with TemporaryDirectory(prefix="llmbill-") as folder:
+        yield (draft := Path(folder, "export"))
+        file = draft.open("rb")
+    with file:  # It has no name by now, so nothing is left if this process is killed while it waits.
+        write(iter(partial(file.read, 2**20), b""), out)
