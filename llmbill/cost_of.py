@@ -1,5 +1,6 @@
 """The cost of one response, by the same reader and engine as a whole log's."""
 
+import re
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
@@ -19,7 +20,9 @@ from llmbill.usage import times
 from llmbill.usage.options import ReadOptions
 from llmbill.usage.reader import Reader
 from llmbill.usage.rows import specs_of
+from llmbill.usage.streams import progress
 
+_NEXT_LINE = re.compile(rb"\}\s*\n\{")
 _bundled = cache(Prices)
 _FIXES = {NO_TIME: "Pass at=, the time of the call.", NO_NAME: "Pass model=."}
 
@@ -47,8 +50,8 @@ def cost(
     reader.streams.close_all()
     if reader.rejects:
         raise LlmbillError(f"The response cannot be read: {reader.rejects[0][1]}.")
-    # A stream may tell of its call more than once, and the last word counts.
-    distinct = {call.id or n: call for n, call in enumerate(calls)}
+    # Of several records of one call, the finished one with most output counts.
+    distinct = {call.id or n: call for n, call in enumerate(sorted(calls, key=progress))}
     if len(distinct) != 1:
         raise LlmbillError(f"Expected one response with usage, and found {len(distinct)}.")
     (call,) = distinct.values()
@@ -73,9 +76,12 @@ def _price(call: Call, prices: Prices, currency: str) -> Decimal:
 
 def _lines(response: Any) -> list[bytes]:
     if not isinstance(response, str | bytes):
-        return [_encode(response)]
+        try:
+            return [_encode(response)]
+        except (TypeError, ValueError, RecursionError) as error:
+            raise LlmbillError(f"The response cannot be written as JSON ({type(error).__name__}).") from None
     text = response.encode(errors="replace") if isinstance(response, str) else response
-    return [text] if text.lstrip()[:1] in b"{[" and b"}\n{" not in text else list(BytesIO(text))
+    return [text] if text.lstrip()[:1] in b"{[" and not _NEXT_LINE.search(text) else list(BytesIO(text))
 
 
 def _dumped(value: Any) -> Any:

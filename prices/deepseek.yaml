@@ -69,7 +69,6 @@ models:
     output: 0.42
     changes:
       - {from: 2026-04-24, billed_as: deepseek-v4-flash}
-      - {from: 2026-09-10T04:00:00Z, billed_as: deepseek-flash}
   deepseek-reasoner: *retired
 ---
 provider: deepseek
@@ -113,5 +112,4 @@ models:
     input: null  # Its own rates in yuan are not known.
     changes:
       - {from: 2026-04-24, billed_as: deepseek-v4-flash}
-      - {from: 2026-09-10T04:00:00Z, billed_as: deepseek-flash}
   deepseek-reasoner: *retired

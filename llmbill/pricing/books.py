@@ -1,6 +1,7 @@
 """Price books: YAML files turned into a timeline of cards for each model."""
 
 import hashlib
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -19,6 +20,7 @@ from llmbill.yamlfile import Document, Place, Section, documents
 
 BUNDLED = Path(str(files("llmbill.books")))
 MAX_USD_RATE = 2000
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SOME_PRICE = ("input", "per_minute", "billed_as", "audio", "image")
 Fields = dict[str, Any]
 
@@ -206,12 +208,8 @@ class Library:
 
     def last_checked(self, file: Path) -> date | None:
         layers = (layer for entry in self.entries.values() if entry.file == file for layer in entry.layers)
-        days = {
-            str(layer.fields["checked"])
-            for layer in layers
-            if layer.document.path == file and layer.fields.get("checked")
-        }
-        return date.fromisoformat(max(days)[:10]) if days else None
+        days = {str(layer.fields.get("checked"))[:10] for layer in layers if layer.document.path == file}
+        return max((date.fromisoformat(day) for day in days if _DAY.fullmatch(day)), default=None)
 
     def check(self, entries: Iterable[Entry]) -> None:
         for entry in entries:

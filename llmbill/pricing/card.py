@@ -46,6 +46,12 @@ def _zone(name: str) -> str:
     return name
 
 
+def _local(clock: time) -> time:
+    if clock.tzinfo:
+        raise ValueError("write the hours without an offset; `zone` gives it.")
+    return clock
+
+
 def _ascending(pair: tuple[Any, Any]) -> tuple[Any, Any]:
     if pair[0] > pair[1]:
         raise ValueError("it ends before it starts.")
@@ -56,7 +62,8 @@ Amount = Annotated[Decimal, Field(ge=0, lt=10**7, decimal_places=18)]
 Rate = Annotated[Amount, AfterValidator(_per_million)]
 Factor = Annotated[Decimal, Field(ge=0, le=100, decimal_places=6)]
 RateName = Literal["input", "cache_read", "cache_write", "cache_write_long", "output"]
-Hours = Annotated[tuple[time, time], BeforeValidator(_range), AfterValidator(_ascending)]
+Clock = Annotated[time, AfterValidator(_local)]
+Hours = Annotated[tuple[Clock, Clock], BeforeValidator(_range), AfterValidator(_ascending)]
 Days = Annotated[tuple[date, date], BeforeValidator(_range), AfterValidator(_ascending)]
 
 

@@ -160,7 +160,11 @@ class Prices:
                 raise UnpricedError(NO_NAME if spec.model == UNKNOWN else NO_MODEL)
             else:
                 origin, card = listing.origin, listing.card(at, spec.tier, prompt)
-                if card.billed_as and (target := self.listing(provider, card.billed_as, listed_in)):
+                seen = {listing}
+                while card.billed_as and (target := self.listing(provider, card.billed_as, listed_in)):
+                    if target in seen:
+                        raise UnpricedError("its `billed_as` leads back to itself")
+                    seen.add(target)
                     billed_as, card = target.model, target.card(at, spec.tier, prompt)
                 table, steps = card_rates(card, spec, at, prompt)
                 steps += [f"billed as {billed_as}"] * bool(billed_as)
@@ -200,10 +204,12 @@ class Prices:
 
     def _reachable(self, spec: Spec, currency: str) -> list[Listing]:
         listing, listed_in = self._in_currency(spec, currency)
-        if listing is None:
-            return []
-        targets = {listing.card(at).billed_as for at in (0, *listing.edges)}
-        return [listing, *filter(None, (self.listing(listing.provider, t, listed_in) for t in targets if t))]
+        found = [listing] if listing else []
+        for each in found:  # It grows, as a model may be billed as one that is itself rerouted.
+            for name in filter(None, {each.card(at).billed_as for at in (0, *each.edges)}):
+                if (target := self.listing(each.provider, name, listed_in)) and target not in found:
+                    found.append(target)
+        return found
 
     def _listing(self, provider: str, name: str, currency: str | None) -> Listing | None:
         """A book's entry in `currency`. With None: one in any currency, or else the catalogue's."""
@@ -225,11 +231,18 @@ class Prices:
 
     def _discounts_of(self, provider: str, model: str) -> list[Discount]:
         """The discounts that can apply, the most specific first. They never stack."""
+        # For a model of our books, the catalogue need not be asked what a discount's name means.
+        listed_in = "USD" if (provider, model, "USD") in self.library.entries else None
+
+        def is_own(name: str) -> bool:
+            named = self.listing(provider, name, listed_in)
+            return named is not None and named.model == model
+
         fitting = [
             discount
             for discount in self.config.discounts
             if discount.provider in (None, provider, {"vertex": "google"}.get(provider))
-            and (discount.model is None or self.identify(provider, discount.model) == (provider, model))
+            and (discount.model is None or is_own(discount.model))
         ]
         return sorted(fitting, key=lambda d: (d.model is None, d.provider is None, d.provider != provider))
 
@@ -246,7 +259,8 @@ class Prices:
             hint = did_you_mean(discount.provider, providers)
             raise LlmbillError(f"discounts: no prices for the provider {discount.provider}.{hint}")
         sellers = [discount.provider] if discount.provider else sorted(providers)
-        if discount.model and not any(self.identify(seller, discount.model) for seller in sellers):
+        places = ((seller, currency) for currency in ("USD", None) for seller in sellers)
+        if discount.model and not any(self.listing(by, discount.model, currency) for by, currency in places):
             hint = did_you_mean(discount.model, self.names(discount.provider))
             raise LlmbillError(f"discounts: no prices for the model {discount.model}.{hint}")
 

@@ -10,14 +10,12 @@ from msgspec import Struct, field
 
 from llmbill.calls import UNDATED
 from llmbill.errors import LlmbillError
-from llmbill.usage.logfiles import MAX_LINE, open_log
-from llmbill.usage.reader import FAULT
+from llmbill.usage.logfiles import MAX_LINE, MAX_VALUES, TOO_LARGE, open_log, values_in
 from llmbill.usage.streams import Stream
 
 BLOCK = 4 * 2**20
 HEAD = 1024
 _IN_STREAM = re.compile(rb'message_(start|delta)|content_block_|"ping"|^\s*$')
-_TOO_LONG = FAULT + f"over the limit of {MAX_LINE >> 20} MiB for a line. Log it without its media\n".encode()
 
 
 class Log(Struct):
@@ -102,12 +100,12 @@ def _block(file: BufferedReader, size: int, log: Log) -> list[bytes]:
         return chunks
     rest = _rest_of_line(file, log)
     if rest is None:
-        return [chunks[0][: chunks[0].rfind(b"\n") + 1], _TOO_LONG]
+        return [chunks[0][: chunks[0].rfind(b"\n") + 1], TOO_LARGE]
     chunks += rest
     # The events of an Anthropic stream depend on each other, so a block is best ended between two streams.
     spare = size // 4
     while chunks[-1].endswith(b"\n") and spare > 0 and (rest := _rest_of_line(file, log)) != [b""]:
-        chunks += rest or [_TOO_LONG]
+        chunks += rest or [TOO_LARGE]
         spare -= len(chunks[-1]) + 64
         if not _IN_STREAM.search(chunks[-1], 0, 1000):
             break
@@ -115,16 +113,17 @@ def _block(file: BufferedReader, size: int, log: Log) -> list[bytes]:
 
 
 def _rest_of_line(file: BufferedReader, log: Log) -> list[bytes] | None:
-    """None, with the line passed over, if it is too long."""
-    chunks, length = [], 0
+    """None, with the line passed over, if it is too large."""
+    chunks, length, values = [], 0, 0
     while True:
         chunks.append(chunk := file.readline(BLOCK))
-        length += len(chunk)
+        length, values = length + len(chunk), values + values_in(chunk)
         if length > 4 * MAX_LINE:
             raise LlmbillError(
                 f"{log.path}: not a log: a line is far over the limit of {MAX_LINE >> 20} MiB."
             )
-        if length > MAX_LINE:
+        fits = length <= MAX_LINE and values <= MAX_VALUES
+        if not fits:
             chunks.clear()
         if len(chunk) < BLOCK or chunk.endswith(b"\n"):
-            return chunks if length <= MAX_LINE else None
+            return chunks if fits else None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from llmbill.calls import NAMED_TAGS, UNDATED, Call, Labels
-from llmbill.usage import tags, times
+from llmbill.usage import hosts, tags, times
 from llmbill.usage.node import BadLineError, Node, get, text
 
 _NO_LABELS: Labels = ("", "", "", "")
@@ -44,6 +44,10 @@ class Context:
                 _from_request(call, node)
         if call.model is None:
             call.model = next((name for node in reversed(chain) if (name := _asked_model(node))), None)
+        elif call.provider == "bedrock" and own_tags is None:
+            # The body has the model's plain name. Only the id in the request shows the region.
+            asked = (name for node in chain if (name := _asked_model(node)) and hosts.bedrock_region(name))
+            call.model = next(asked, call.model)
         if self.stated:
             self._state(call)
         # Neighbouring lines mostly share their tags, and comparing costs less than checking them again.

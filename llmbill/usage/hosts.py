@@ -5,12 +5,13 @@ import re
 from llmbill.calls import UNKNOWN
 
 _BEDROCK = re.compile(
-    r"(?:arn:aws[^/]*/)?(?:(global|us|eu|apac|au|jp|in|ca|us-gov)\.)?"
+    r"(?:(?:arn:aws[^/]*|bedrock|converse|invoke)/)*(?:(global|us|eu|apac|au|jp|in|ca|us-gov)\.)?"
     r"(?:anthropic|openai|amazon|meta|mistral|cohere|ai21|deepseek|qwen|writer|google|moonshot|minimax)\.[a-z]"
 )
 _FAMILIES = {
     "bedrock": re.compile(rf"arn:aws|{_BEDROCK.pattern}"),
     "vertex": re.compile(r"claude-.*@|(projects/.*/)?publishers/"),
+    "azure": re.compile(r"gpt-35-"),
     "anthropic": re.compile(r"claude-"),
     "openai": re.compile(
         r"gpt-(?!oss)|chatgpt-|o\d|ft:|text-embedding-(3|ada)|whisper-1|davinci|babbage|co(dex|mputer-use)"

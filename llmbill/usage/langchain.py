@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from llmbill.calls import SUMMARY, Call
+from llmbill.calls import NO_USAGE, SUMMARY, Call
 from llmbill.usage.counts import count, inclusive, split_modality
 from llmbill.usage.node import Node, decode_plain, get, text, to_node
 
@@ -20,9 +20,12 @@ def read(node: Node, read_raw: Callable[[Node], Call | None]) -> Call | None:
     raw = {"usage": get(about, "token_usage") or get(about, "usage")}
     call = read_raw(to_node(raw | {"stop_reason": get(about, "stop_reason")})) if raw["usage"] else None
     if call is None:
-        if not has_usage(node):
+        if has_usage(node):
+            call = _summary(node)
+        elif node.type in ("ai", "AIMessage") and get(about, "model_name"):
+            call = Call([], rank=NO_USAGE)  # It was streamed without `stream_usage`.
+        else:
             return None
-        call = _summary(node)
     call.id = text(get(about, "id")) or text(get(about, "response_id")) or text(node.id)
     if call.id and call.id.startswith(_OWN_IDS) and node.type == "AIMessageChunk":
         call.id = None  # Chunks of one run share its id, and each holds only its own share of the counts.

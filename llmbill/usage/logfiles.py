@@ -15,12 +15,20 @@ from llmbill.usage.reader import FAULT
 
 STDIN = "-"
 MAX_LINE = 256 * 2**20
+MAX_VALUES = 8_000_000  # Decoded, each takes far more memory than its text.
+MAX_FAULTS = 1000
+TOO_LARGE = (
+    FAULT
+    + (
+        f"over the limit of {MAX_LINE >> 20} MiB or {MAX_VALUES:,} values for a line. Log it without its media\n"
+    ).encode()
+)
 _CHUNK = 2**20
 _LOG_NAME = re.compile(
     r"\.(jsonl|ndjson|jsonlines|json|log|sse)([-._][\dTZ._:-]*)?(\.(gz|zstd?))?$", re.IGNORECASE
 )
 _JSON_NAME = re.compile(r"\.json(\.(gz|zstd?))?$", re.IGNORECASE)
-_PRETTY = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{][ \t\r]*\n")
+_PRETTY = re.compile(rb"(\xef\xbb\xbf)?\s*(\[|\[?\{)[ \t\r]*\n")
 _ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[")
 _BETWEEN = re.compile(r"(?:\xef\xbb\xbf)?[\s,\[\]]*")
 
@@ -70,7 +78,7 @@ def open_log(path: str) -> Any:
         file = _reader(_inflated(file, magic[:2] == b"\x1f\x8b"))
     head = file.peek(256)[:256]
     if _PRETTY.match(head) or (_ARRAY.match(head) and _JSON_NAME.search(path)):
-        file = _reader(_one_per_line(file))
+        file = _reader(_one_per_line(file, path))
     return file
 
 
@@ -94,10 +102,15 @@ def _inflated(file: io.BufferedReader, gzip: bool) -> Iterator[bytes]:
             yield FAULT + b"the compressed file is cut short or damaged from here on. Copy it again"
 
 
-def _one_per_line(file: io.BufferedReader) -> Iterator[bytes]:
+def values_in(text: bytes) -> int:
+    """At least as many as the JSON values in `text`."""
+    return len(text) - len(text.translate(None, b",[{"))
+
+
+def _one_per_line(file: io.BufferedReader, path: str) -> Iterator[bytes]:
     """The objects of an array or of pretty-printed JSON, each on the line where it starts if that is free."""
     scan = json.JSONDecoder(strict=False, parse_int=str, parse_float=str).raw_decode
-    text, start, owed, more = "", 0, 0, True
+    text, start, owed, faults, more = "", 0, 0, 0, True
     with file:
         while more or start < len(text):
             gap = _BETWEEN.match(text, start)
@@ -109,15 +122,21 @@ def _one_per_line(file: io.BufferedReader) -> Iterator[bytes]:
             except json.JSONDecodeError as error:
                 if more and (error.pos > len(text) - 16 or error.msg.startswith("Unterminated")):
                     end = 0
+                else:
+                    faults += 1
             except RecursionError:
-                pass
+                faults += 1
+            if faults > MAX_FAULTS:  # Each costs a pass over the text.
+                raise LlmbillError(
+                    f"{path}: not a log: over the limit of {MAX_FAULTS:,} broken JSON objects."
+                )
             if not end and more:
-                if len(text) - start > MAX_LINE:
-                    yield FAULT + f"an object is over the limit of {MAX_LINE >> 20} MiB".encode()
-                    return
                 # Latin-1 keeps every byte as it is, and JSON's own marks are ASCII.
                 chunk = file.read(max(_CHUNK, (len(text) - start) // 2)).decode("latin-1")
                 text, start, more = text[start:] + chunk, 0, bool(chunk)
+                if len(text) > MAX_LINE or values_in(text.encode("latin-1")) > MAX_VALUES:
+                    yield TOO_LARGE
+                    return
             elif item := text[start : end or len(text)]:
                 yield b"\n" * max(owed, 0) + item.replace("\n", " ").encode("latin-1") + b"\n"
                 owed, start = item.count("\n") - 1, start + len(item)

@@ -1,6 +1,7 @@
 """A line of JSON, decoded only as far as billing needs. Prompts and replies are skipped, not parsed."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -62,6 +63,7 @@ class Node(Struct, gc=False):
     cwd: Any = None
     git_branch: Any = field(default=None, name="gitBranch")
     agent_id: Any = field(default=None, name="agentId")
+    total_cost_usd: Any = None
 
     # Anthropic.
     content: Raw = NOTHING
@@ -114,8 +116,8 @@ def to_node(value: dict[str, Any]) -> Node:
     return decode(encode(value))
 
 
-def elements(text: bytes) -> list[bytes]:
-    return [bytes(raw) for raw in _decode_list(text)]
+def elements(text: bytes) -> Iterator[bytes]:
+    return map(bytes, _decode_list(text))
 
 
 def tidy(text: bytes) -> bytes:

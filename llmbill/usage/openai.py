@@ -26,6 +26,7 @@ OBJECTS = {
     "response.compaction",
     "realtime.response",
 }
+_NO_SUM = "its token counts do not add up to its total_tokens"
 _HEX_ID = re.compile("[0-9a-f]{32}")
 
 
@@ -129,6 +130,8 @@ def read(node: Node) -> Call:
             for part in parts:
                 part.model = text(entry.get("model"))
             call.parts = call.parts + parts if n else parts
+        if models and usage.total_tokens not in (None, sum(sum(part.counts()) for part in call.parts)):
+            call.problem = _NO_SUM
     if node.output or node.tool_usage:
         call.parts += hosted_tools.parts(node, call, usage.server_side_tool_usage_details)
     elif type(node.model) is str and "-search-" in node.model:
@@ -233,10 +236,13 @@ def _tokens(call: Call, usage: Usage, node: Node) -> list[Part]:
         elif outside in (given.audio_tokens, written, cached + written):
             prompt += outside
         else:
-            call.problem = "its token counts do not add up to its total_tokens"
+            call.problem = _NO_SUM
     elif thinking and not usage.total_tokens and (thinking > output or _is_grok_chat(call, usage)):
         output += thinking
-    if cached + written > prompt:
+    if cached + written > prompt and (usage.cache_read_input_tokens or usage.cache_creation_input_tokens):
+        # A gateway kept Anthropic's meaning with its names: for the writes, or for the reads too.
+        prompt += written if given.cached_tokens and cached <= prompt else cached + written
+    elif cached + written > prompt:
         call.unknown = ",".join(filter(None, (call.unknown, "cache counts over the prompt's size")))
 
     part = inclusive(prompt, cached, written, long, output, thinking)

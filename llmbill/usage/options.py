@@ -12,18 +12,9 @@ from llmbill.usage import tags, times
 from llmbill.usage.node import BadLineError, unquoted
 
 STATED_FIELDS = ("provider", "model", "tier", "region")
-# Mapped counts are disjoint, as Anthropic's are, except that `prompt_tokens` includes the cache.
-_COUNTS = {
-    "input_tokens": ("input_tokens",),
-    "output_tokens": ("output_tokens",),
-    "cache_read_tokens": ("cache_read_input_tokens",),
-    "cache_write_tokens": ("cache_creation_input_tokens",),
-    "thinking_tokens": ("output_tokens_details", "thinking_tokens"),
-    "prompt_tokens": ("prompt_tokens",),
-    "completion_tokens": ("completion_tokens",),
-    "cached_tokens": ("cached_tokens",),
-    "reasoning_tokens": ("reasoning_tokens",),
-}
+_INPUTS, _OUTPUTS = ("input_tokens", "prompt_tokens"), ("output_tokens", "completion_tokens")
+_READS, _THINKING = ("cache_read_tokens", "cached_tokens"), ("thinking_tokens", "reasoning_tokens")
+_COUNTS = (*_INPUTS, *_OUTPUTS, *_READS, *_THINKING, "cache_write_tokens")
 _LINE_FIELDS = ("response", "usage", "timestamp", "latency_ms", "ttft_ms", "request_id", "stream_id")
 _OTHER_PLACES = ("type", "object", "response", "message", "body", "result")
 _SPELLINGS = {"time": "timestamp", "ts": "timestamp"}
@@ -51,26 +42,47 @@ def remap(line: dict[str, Any], paths: dict[str, str]) -> dict[str, str]:
     """Copy mapped fields to their usual places in `line`, and return the mapped tags and names."""
     values = {name: value for name, path in paths.items() if (value := _follow(line, path)) is not None}
     stated = {}
-    counts: dict[str, Any] = {}
+    counts = {name: values.pop(name) for name in _COUNTS if name in values}
     for name, value in values.items():
-        if name in _COUNTS:
-            holder = counts
-            for key in _COUNTS[name][:-1]:
-                holder = holder.setdefault(key, {})
-            holder[_COUNTS[name][-1]] = value
-        elif name == "timestamp" and times.parse(value) is None:
+        if name == "timestamp" and times.parse(value) is None:
             raise BadLineError(f"{paths[name]} is not a time. Use ISO 8601, or epoch seconds or milliseconds")
-        elif name in _LINE_FIELDS:
+        if name in _LINE_FIELDS:
             line[name] = unquoted(value)
         elif text := tags.value_of(value):
             stated[name] = text
     if counts:
-        line["usage"] = counts
+        line["usage"] = _usage(counts, "embed" in str(stated.get("model") or line.get("model")))
     if "response" not in values and (counts or "usage" in values):
         # The user has said where the usage is, so the line is flat, whatever else it holds.
         for name in _OTHER_PLACES:
             line.pop(name, None)
     return stated
+
+
+def _usage(counts: dict[str, Any], embedding: bool) -> dict[str, Any]:
+    """Input includes the cache where one of OpenAI's names says so. Output includes thinking."""
+    for names in (_INPUTS,) if embedding else (_INPUTS, _OUTPUTS):
+        if counts.keys().isdisjoint(names):
+            raise BadLineError(f"has some mapped counts, but no {names[0]}. Check --map {names[0]}=PATH")
+    given, made, read, thinking = (
+        next((counts[name] for name in names if name in counts), None)
+        for names in (_INPUTS, _OUTPUTS, _READS, _THINKING)
+    )
+    written = counts.get("cache_write_tokens")
+    if "prompt_tokens" in counts or "cached_tokens" in counts:
+        return {
+            "prompt_tokens": given,
+            "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
+            "completion_tokens": made,
+            "reasoning_tokens": thinking,
+        }
+    return {
+        "input_tokens": given,
+        "cache_read_input_tokens": read,
+        "cache_creation_input_tokens": written,
+        "output_tokens": made,
+        "output_tokens_details": {"thinking_tokens": thinking},
+    }
 
 
 def _follow(value: Any, path: str) -> Any:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from llmbill.calls import NO_USAGE, SUMMARY, Call
-from llmbill.usage import tags, times
+from llmbill.usage import strays, tags, times
 from llmbill.usage.counts import count, inclusive, split_modality
 from llmbill.usage.node import get, objects, text
 
 _MODEL_CALLS = ("chat", "generate_content", "text_completion", "embeddings")
+_PARENTS = ("invoke_agent", "create_agent", "invoke_workflow", "execute_tool")
 _COUNTS = {
     "input": ("input_tokens", "prompt_tokens"),
     "output": ("output_tokens", "completion_tokens"),
@@ -57,6 +58,8 @@ def read(span: dict[str, Any], fields: dict[str, Any]) -> tuple[Call, dict[str, 
         if fields.get(key := f"gen_ai.usage.{name}") is not None
     }
     if operation not in _MODEL_CALLS and (operation or not used):
+        if not _is_parent(fields):
+            strays.refuse(fields)
         return None
     if not used and (get(span, "status", "code") in (2, "STATUS_CODE_ERROR") or "error.type" in fields):
         return None
@@ -87,6 +90,15 @@ def read(span: dict[str, Any], fields: dict[str, Any]) -> tuple[Call, dict[str, 
     found: dict[str, str] = {}
     tags.collect(found, {k: v for k, v in fields.items() if k in _GEN_AI_TAGS or not k.startswith(_NOT_TAGS)})
     return call, found
+
+
+def _is_parent(fields: dict[str, Any]) -> bool:
+    """By the conventions, then by the marks of Pydantic AI and of Vercel's AI SDK."""
+    return (
+        fields.get("gen_ai.operation.name") in _PARENTS
+        or any(key.startswith("gen_ai.aggregated_usage.") for key in fields)
+        or ".do" not in str(fields.get("ai.operationId", ".do"))
+    )
 
 
 def _attributes(holder: Any) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from llmbill.errors import LlmbillError
 from llmbill.usage import anthropic, bedrock, gemini, litellm, otel, responses, strays, streams
 from llmbill.usage.context import Context
 from llmbill.usage.node import (
+    NOTHING,
     BadLineError,
     Node,
     decode,
@@ -31,8 +32,8 @@ FAULT = b"\0llmbill fault\0"
 MAX_JUNK = 50_000
 _SSE_FIELD = re.compile(rb"(event|id|retry)?:|data: ?\[DONE\]")
 _PLACES = ("response", "message", "body", "result", "modelOutput")
-# Claude Code's other lines repeat the usage of calls that have lines of their own.
-_NOT_CALLS = frozenset(("user", "result", "content_block_delta", "content_block_stop", "ping"))
+_MOSTLY_NOT_CALLS = frozenset(("user", "result", "content_block_delta", "content_block_stop", "ping"))
+_INTERACTION_EVENTS = ("interaction.", "step.", "content.")  # The closing one repeats the usage of each step.
 Chain = tuple[Node, ...]
 
 
@@ -73,9 +74,9 @@ class Reader:
                 self._guarded(self._object, raw)
                 continue
             try:
-                if not visit(node, (node,)) and b"oken" in raw:
+                if not visit(node, (node,)) and strays.may_hold(raw):
                     self._plain(decode_plain(raw), (node,))
-            except (BadLineError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            except (BadLineError, ValueError, RecursionError) as error:
                 self._reject(error)
 
     def _guarded(self, read: Callable[..., object], *what: Any) -> None:
@@ -97,7 +98,7 @@ class Reader:
 
     def _count_junk(self, reason: str) -> None:
         self._junk += 1
-        if self._junk > MAX_JUNK and self._junk > 0.99 * (self.line - self._start):
+        if self._junk > MAX_JUNK and self._junk > 0.99 * (self.line - self._start + self.surplus):
             raise NotALogError(
                 f"not a log: over the limit of {MAX_JUNK:,} lines in a row are unreadable: {reason}."
             )
@@ -121,7 +122,7 @@ class Reader:
         except msgspec.DecodeError:
             raw = tidy(raw)
         if raw[:1] == b"[":
-            self._each(self._value, [(item, outer) for item in elements(raw)])
+            self._each(self._value, ((item, outer) for item in elements(raw)))
         elif raw[:1] == b"{":
             self._object(raw, outer)
         elif type(inner := decode_plain(raw)) is str and inner[:1] == "{":
@@ -129,10 +130,10 @@ class Reader:
         else:
             raise BadLineError("not a JSON object. A log has one JSON object on each line")
 
-    def _each(self, read: Callable[..., object], items: list[tuple[Any, ...]]) -> None:
+    def _each(self, read: Callable[..., object], items: Iterable[tuple[Any, ...]]) -> None:
         """Several records on one line. Each counts as a line, and a bad one costs itself alone."""
-        self.surplus += max(len(items) - 1, 0)
-        for item in items:
+        for n, item in enumerate(items):
+            self.surplus += n > 0
             self._guarded(read, *item)
 
     def _object(self, raw: bytes, outer: Chain = ()) -> None:
@@ -151,29 +152,33 @@ class Reader:
     def _visit(self, node: Node, chain: Chain) -> bool:
         """Read the response in `node`. False if there is none that a Node can show."""
         kind = node.type
-        if kind == "message" and (node.usage or node.model):
+        if kind == "message" and (node.usage or (node.model and node.id and node.response is None)):
             if node.model == "<synthetic>":
                 return True
             call: Call | None = anthropic.read(node)
         elif type(kind) is str and kind in streams.EVENTS:
             self._event(node, chain)
             return True
-        elif (type(kind) is str and kind in _NOT_CALLS and not (node.response or node.model)) or (
+        elif (type(kind) is str and kind in _MOSTLY_NOT_CALLS and _is_no_call(node)) or (
             type(node.message) is Node
             and node.response is None
             and self._visit(node.message, (*chain, node.message))
         ):
             return True
         elif (call := responses.read_marked(node)) is None:
-            if node.object == "batch" or self._descend(node, chain) or node.event_type is not None:
+            if node.object == "batch" or self._descend(node, chain) or node.model == "<synthetic>":
                 return True
-            if node.model == "<synthetic>":
+            if type(node.event_type) is str and node.event_type.startswith(_INTERACTION_EVENTS):
                 return True
             call = responses.read_unmarked(node)
         if call is None:
             return False
-        if call.rank == NO_USAGE and str(call.model).startswith("groq/compound") and responses.is_chunk(node):
-            return True  # Each of its chunks has another id, and the last has the usage of all.
+        if call.rank == NO_USAGE:
+            if str(call.model).startswith("groq/compound") and responses.is_chunk(node):
+                return True  # Each of its chunks has another id, and the last has the usage of all.
+            if len(chain) > 1 and len(usage := chain[-2].usage) > 4:  # Beside the response, as xAI puts it.
+                node.usage, chain[-2].usage = usage, NOTHING
+                return self._visit(node, chain)
         self._dress(call, chain)
         if call.rank <= PARTIAL or call.queries or self._held:
             self.streams.add(call, self.line, _is_running(call, node))
@@ -222,14 +227,11 @@ class Reader:
     def _plain(self, line: dict[str, Any], chain: Chain) -> None:
         """The formats that are too rare, or too loose, to be worth a place in Node."""
         if "resourceSpans" in line:
-            self._each(lambda *span: self._tagged(otel.read(*span), chain), list(otel.spans(line)))
+            self._each(lambda *span: self._tagged(otel.read(*span), chain), otel.spans(line))
         elif events := objects(line.get("logEvents")):  # CloudWatch.
             self._each(self._value, [(encode(event.get("message")), ()) for event in events])
-        elif not self._plain_body(line, chain) and (place := strays.find(line)):
-            raise BadLineError(
-                f"holds token usage at {place[:200]}, where we do not look. "
-                "Name its place with --map response=PATH, usage=PATH or input_tokens=PATH"
-            )
+        elif not self._plain_body(line, chain):
+            strays.refuse(line)
 
     def _plain_body(self, body: dict[str, Any], chain: Chain) -> bool:
         if call := bedrock.read(body) or gemini.read_predictions(body):
@@ -254,6 +256,15 @@ class Reader:
         if found:
             self._dress(found[0], chain, found[1])
             self._emit(found[0], self.line)
+
+
+def _is_no_call(node: Node) -> bool:
+    """Claude Code's user turns and summaries repeat the usage of calls that have lines of their own."""
+    if node.response or node.model:
+        return False
+    if node.type == "user":
+        return type(node.message) is Node and not node.message.usage
+    return node.type != "result" or node.total_cost_usd is not None
 
 
 def _mentions_usage(inner: str) -> bool:

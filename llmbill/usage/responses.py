@@ -15,6 +15,7 @@ _OPENAI_COUNTS = re.compile(
     rb'"(prompt_|completion_tokens|cached_tokens|reasoning_tokens|input_tokens?_details|cost_in_usd_ticks)'
     rb'|"duration"\s*,|"seconds".*"duration"'
 )
+_INCLUSIVE = re.compile(rb'"(prompt_tokens|completion_tokens|cached_tokens)"')
 
 
 def read_marked(node: Node) -> Call | None:
@@ -50,7 +51,9 @@ def read_unmarked(node: Node) -> Call | None:
     if b'"promptTokenCount"' in usage or b'"prompt_token_count"' in usage:
         return gemini.read(node)
     claude = b'"cache_read_input_tokens"' in usage or b'"cache_creation' in usage
-    if _OPENAI_COUNTS.search(usage) or (b'"total_tokens"' in usage and not claude):
+    if claude and b'"input_tokens"' in usage and not _INCLUSIVE.search(usage):
+        return anthropic.read(node)
+    if _OPENAI_COUNTS.search(usage) or b'"total_tokens"' in usage:
         return openai.read(node)
     if b'put_tokens"' in usage:
         return anthropic.read(node)

@@ -23,7 +23,7 @@ from llmbill.calls import (
     tier_name,
 )
 from llmbill.usage import hosts
-from llmbill.usage.node import BadLineError, encode
+from llmbill.usage.node import encode
 
 # -1 stands for a number that is not known, and an empty text for none.
 NUMBERS = (
@@ -65,9 +65,11 @@ def specs_of(call: Call) -> list[tuple[Spec, Part]]:
     if provider == "bedrock" and region == "global":
         region = hosts.bedrock_region(model) or region
     parts, covered = call.parts or [Part()], call.stated is not None and provider in _STATE_THEIR_CHARGE
+    problem = _UNFINISHED if call.rank == NO_USAGE else "" if covered else call.problem
+    if len(parts) > MAX_PARTS:
+        parts, problem = parts[:1], f"its usage has more than the limit of {MAX_PARTS:,} iterations"
     if covered:
         parts = [*parts, Part(uses=call.stated or 0, unit=STATED)]
-    problem = _UNFINISHED if call.rank == NO_USAGE else "" if covered else call.problem
     return [
         (
             Spec(
@@ -125,8 +127,6 @@ class Rows:
             self._row(call, line, part, 0, spec, part.output + (part.thinking or 0))
         else:
             rows = specs_of(call)
-            if len(rows) > MAX_PARTS:
-                raise BadLineError(f"its usage has more than the limit of {MAX_PARTS:,} iterations")
             said = sum(part.output + (part.thinking or 0) for _, part in rows)
             thinks = any(part.thinking is not None for _, part in rows)
             for n, (each, part) in enumerate(rows):

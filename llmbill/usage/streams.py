@@ -11,7 +11,7 @@ from llmbill.usage.counts import NO_COUNTS
 from llmbill.usage.node import BadLineError, Node, decode_plain, encode, get, text
 
 EVENTS = frozenset(("message_start", "content_block_start", "message_delta", "message_stop"))
-_NO_ID = "no id"
+_NO_ID = ""  # As in the rows, so that a block with such calls is seen to bear on an open stream.
 
 
 class Stream(Struct):
@@ -32,8 +32,6 @@ class Streams:
     def add(self, call: Call, line: int, running: bool) -> None:
         """A record with an id, which may be one of many for its call. `running` if more may follow."""
         key = call.id or _NO_ID
-        if not call.id:
-            self.touched.add(key)
         stream = self.held.get(key)
         if stream and not call.id and not _continues(stream.call, call):
             self._close(key)
@@ -43,7 +41,7 @@ class Streams:
             call.queries |= earlier.queries
             if earlier.provider == "azure":  # The chunk with the usage has no content to filter.
                 call.provider = "azure"
-            if _progress(earlier) >= _progress(call):
+            if progress(earlier) >= progress(call):
                 earlier.queries, earlier.provider = call.queries, earlier.provider or call.provider
                 call, line, running = earlier, stream.line, True
         self.held[key] = Stream(call, line)
@@ -136,7 +134,7 @@ def _counts(raw: Any) -> dict[str, Any]:
     return {name: value for name, value in usage.items() if value is not None}
 
 
-def _progress(call: Call) -> tuple[int, int]:
+def progress(call: Call) -> tuple[int, int]:
     return call.rank, sum(part.output + (part.thinking or 0) for part in call.parts)
 
 
@@ -146,4 +144,4 @@ def _continues(earlier: Call, later: Call) -> bool:
         return False
     if NO_USAGE in (earlier.rank, later.rank):
         return True
-    return earlier.parts[0].prompt == later.parts[0].prompt and _progress(later) > _progress(earlier)
+    return earlier.parts[0].prompt == later.parts[0].prompt and progress(later) > progress(earlier)

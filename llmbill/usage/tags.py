@@ -1,5 +1,6 @@
 """The tags of a call. Content is never one: not by name, and not by length."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -8,35 +9,24 @@ from llmbill.usage.node import encode, unquoted
 
 MAX_LENGTH = 200
 MAX_TAGS = 256
-_CONTENT = {
-    *(
-        "prompt",
-        "prompts",
-        "completion",
-        "content",
-        "contents",
-        "text",
-        "message",
-        "messages",
-        "input",
-        "inputs",
-    ),
-    *("output", "outputs", "response", "reply", "answer", "question", "query", "system", "instructions"),
-    *("body", "arguments", "thinking", "reasoning", "preview", "snippet", "transcript"),
-}
-_SECRETS = {"authorization", "password", "secret", "api_key", "apikey"}
+_CONTENT = (
+    "prompt|completion|content|text|message|msg|input|output|request|response|reply|answer|question|query|queries|"
+    "system|instruction|body|argument|thinking|reasoning|preview|snippet|transcript|final_result"
+)
+_SECRETS = "authorization|password|secret|cookie|api_?key|(access|auth|bearer|refresh)_token"
+_NEVER = re.compile(rf"(^|_)({_CONTENT}|{_SECRETS})s?(_?\d+)?$")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-. ]")
+
+
+def words(name: str) -> str:
+    """A name in snake case, however it was written."""
+    return _WORD_BREAK.sub("_", name).lower()
 
 
 @lru_cache(maxsize=4096)
 def _allowed(name: str) -> bool:
     """`user_prompt` and `gen_ai.prompt` are content; `prompt_version` is not."""
-    plain = "".join(
-        "_" + c.lower() if c.isupper() and name[n - 1].islower() else c.lower() for n, c in enumerate(name)
-    )
-    plain = plain.replace(".", "_").replace("-", "_")
-    return len(name) <= MAX_LENGTH and not any(
-        f"_{plain}".endswith(f"_{word}") for word in _CONTENT | _SECRETS
-    )
+    return len(name) <= MAX_LENGTH and not _NEVER.search(words(name))
 
 
 def value_of(value: Any) -> str:

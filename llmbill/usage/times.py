@@ -44,7 +44,7 @@ def stamp(call: Call, value: Any) -> bool:
     if at is None:
         return False
     call.at = at
-    call.grain = DAY_ONLY if type(value) is str and len(value) == 10 and value[4] == "-" else EXACT_TIME
+    call.grain = DAY_ONLY if type(value) is str and len(value) <= 10 and _DAY.match(value) else EXACT_TIME
     return True
 
 
