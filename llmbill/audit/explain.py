@@ -121,6 +121,7 @@ def _calls(priced: Priced, parts: Iterable[PartRow]) -> Iterator[Explained]:
         # Vendors cache in blocks, so a small shortfall is no miss.
         miss = 2 * read < min(before.held, prompt)
         minutes = [line.cache_minutes for each in iterations for line in each.lines if line.cache_minutes]
+        lapsed = bool(gap and before.minutes and gap > before.minutes * 60 * SECOND)
         held = sum(sum(row.counts[1:4]) for row in last)
         caches[case.quote.model] = _Cache(prompt, held, at, max(minutes, default=before.minutes))
         named = {name: value for name in NAMED_TAGS if (value := getattr(main, name))}
@@ -142,7 +143,7 @@ def _calls(priced: Priced, parts: Iterable[PartRow]) -> Iterator[Explained]:
             prompt_growth=None if before.prompt is None else prompt - before.prompt,
             gap_seconds=None if gap is None else gap // SECOND,
             cache_miss=miss,
-            cache_expired=bool(miss and gap and before.minutes and gap > before.minutes * 60 * SECOND),
+            cache_expired=miss and bool(minutes) and lapsed,
             compaction=any(each.step == "compaction" for each in iterations),
             iterations=iterations,
         )

@@ -6,15 +6,15 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from llmbill.audit.pricelist import find
 from llmbill.calls import TOKEN_UNITS, Spec
-from llmbill.errors import LlmbillError
+from llmbill.errors import LlmbillError, did_you_mean
 from llmbill.ledger.caches import Cache
 from llmbill.ledger.findings import Rated
 from llmbill.ledger.priced import Case, Priced
 from llmbill.money import ZERO, exact
 from llmbill.periods import DAY
 from llmbill.pricing.engine import Prices, Quote, Steps
+from llmbill.usage import hosts
 
 Lever = Callable[[Case], Rated | None]
 
@@ -33,14 +33,17 @@ class Swap(NamedTuple):
         return spec._replace(provider=seller, model=self.new)
 
 
-def swaps_of(prices: Prices, pairs: Iterable[tuple[str, str]], currency: str) -> list[Swap]:
+def swaps_of(prices: Prices, pairs: Iterable[tuple[str, str]]) -> list[Swap]:
     """Checked before any log is read."""
     swaps: dict[object, Swap] = {}
     for old, new in pairs:
-        listing, known = find(prices, new.strip(), None, currency), prices.identify(None, old) or old
+        known, target = prices.identify(None, old) or old, prices.identify(hosts.by_model(new), new)
+        if not target:
+            hint = did_you_mean(new, prices.names())
+            raise LlmbillError(f"--swap: no price for {new!r}.{hint} --prices can add a book that has it.")
         if known in swaps:
             raise LlmbillError(f"--swap: {old} is swapped twice. Try one new model for it in each run.")
-        swaps[known] = Swap(old, listing.model, listing.provider)
+        swaps[known] = Swap(old, new=target[1], provider=target[0])
     return list(swaps.values())
 
 
@@ -177,7 +180,7 @@ class Levers:
         minutes = case.quote.card.cache_minutes if case.quote.card else ()
         if len(minutes) != 2 or not (rates := self._prompt_rates(case, (0, 1, 1, 1))):
             return None
-        return f"{case.quote.model} (to {minutes[wanted]} minutes)", rates[1], rates[2], rates[3]
+        return f"{case.quote.model} at {minutes[wanted]} minutes", rates[1], rates[2], rates[3]
 
 
 def _with(case: Case, **changes: str) -> Case:

@@ -23,7 +23,8 @@ REMEDIES = {
         "measured",
         "{requests} to {labels} wrote {tokens} that no call read in time.",
         "Move what varies, such as a timestamp, after the cached prefix, or stop caching these calls.",
-        "The logs hold every call that shares the cache. The amount is the premium over plain input.",
+        "The logs hold every call that shares the cache, and another feature would read the whole prefix or none. "
+        "The amount is the premium over plain input.",
     ),
     "expired_cache": Remedy(
         "Rewrites after expiry",
@@ -35,14 +36,14 @@ REMEDIES = {
     "longer_lifetime": Remedy(
         "Longer cache lifetime",
         "measured",
-        "Over {requests} to {labels}, {tokens} would have been read, not written again.",
+        "{requests} wrote the cache, and {tokens} would have been read instead on {labels}.",
         "Write the cache with the longer lifetime.",
         f"{_HISTORY} The amount is net of the dearer rate on every write.",
     ),
     "shorter_lifetime": Remedy(
         "Shorter cache lifetime",
         "measured",
-        "{requests} to {labels} wrote {tokens} for longer than their reads needed.",
+        "{requests} wrote {tokens} for longer than reads needed. Enough: {labels}.",
         "Write the cache with the shorter lifetime.",
         "The amount is net of writing again every read that its own task had not kept warm.",
     ),
@@ -70,7 +71,7 @@ REMEDIES = {
     "batch": Remedy(
         "Batch or flex",
         "upper_bound",
-        "{requests} cost {cost} at standard rates, and have a cheaper tier: {labels}.",
+        "{requests} cost {cost} at standard rates. On offer: {labels}.",
         "Send work that nobody is waiting for through batch or flex.",
         "All of these calls can wait, and hit the cache as often. Interactive ones cannot.",
     ),
@@ -112,7 +113,7 @@ REMEDIES = {
     "swap": Remedy(
         "Another model",
         "upper_bound",
-        "{requests} cost {cost}, and are repriced: {labels}.",
+        "{requests} cost {cost}. Repriced: {labels}.",
         "Try the other model on these tasks, and compare the cost per task.",
         "It does the job with the same tokens, cache hits and tool fees. Tokenizers and answers differ.",
     ),

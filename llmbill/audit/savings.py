@@ -88,15 +88,15 @@ def savings(priced: Priced, by: Sequence[str], swaps: Sequence[Swap] = ()) -> Sa
     def finding(row: Found) -> Finding:
         remedy = REMEDIES[row.kind]
         evidence = remedy.evidence.format(
-            requests=counted(row.count, "request"),
-            tasks=counted(row.count, "task"),
+            requests=counted(row.number, "request"),
+            tasks=counted(row.number, "task"),
             tokens=counted(row.tokens, "token"),
             labels=some(row.labels),
             cost=shown(row.cost, priced.scope.currency),
         )
         texts = evidence, remedy.change, remedy.assumption
         key = dict(zip(by, row.key, strict=True))
-        return Finding(row.kind, key, row.amount, remedy.basis, *texts, row.count, row.cost, row.example)
+        return Finding(row.kind, key, row.amount, remedy.basis, *texts, row.number, row.cost, row.example)
 
     kinds = [Kind(row.kind, amount, groups, finding(row)) for amount, groups, row in found.rank()]
     discount, premium = (

@@ -52,7 +52,7 @@ def savings(
     from llmbill.ledger.priced import Priced
 
     with session(logs, selection, [output.out]) as asked:
-        swaps = swaps_of(asked.engine, pairs("--swap", swap), asked.scope.currency)
+        swaps = swaps_of(asked.engine, pairs("--swap", swap))
         with asked.store() as store:
             priced = Priced(store, for_swaps(asked.engine, swaps), asked.scope)
             result = savings(priced, dimensions(by, "feature"), swaps)

@@ -45,7 +45,7 @@ class Found(NamedTuple):
     key: list[str | None]
     amount: Decimal
     cost: Decimal  # Of the requests concerned.
-    count: int  # Requests, or runaway tasks.
+    number: int  # Of requests, or of runaway tasks.
     tokens: int
     labels: list[str]
     example: str  # For `explain`.

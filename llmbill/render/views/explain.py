@@ -18,12 +18,18 @@ _TASK_ROWS = 200
 
 def page(result: Explanation, top: int) -> Page:
     currency, count = result.currency or "", len(result.calls)
+    calls = result.calls.first(max(top, _TASK_ROWS))
     single = result.kind == "call" and count == 1
-    what = f"call {result.id}" if single else f"task {result.id}" if result.kind == "task" else result.id
+    what = (
+        f"call {calls[0].id or result.id}"
+        if single
+        else f"task {result.id}"
+        if result.kind == "task"
+        else result.id
+    )
     what += f", {counted(count, 'call')}" * (not single)
     at_least = "At least " * bool(result.coverage.unpriced_calls)
     amount = "No price" if result.cost is None else at_least + exactly(result.cost, currency)
-    calls = result.calls.first(max(top, _TASK_ROWS))
     blocks = _call(calls[0], currency) if single else _task(result, calls) if calls else ()
     tone = "" if result.outcome == "clean" else "warn"
     return Page(f"{amount} for {what}", tone, about(result), [*blocks, *closing(result)])  # type: ignore[arg-type]
@@ -42,7 +48,8 @@ def _call(call: Explained, currency: str) -> Iterator[Block]:
     several = len({each.turn for each in call.iterations}) > 1
     for each in call.iterations:
         yield sums(_title(each, several), each.lines, each.cost, currency)
-        reasons = [("Modifier", step) for step in each.modifiers]
+        reasons = [("Prompt", f"{each.prompt:,} tokens")] * bool(each.prompt and each.modifiers)
+        reasons += [("Modifier", step) for step in each.modifiers]
         if reasons := reasons + [("Unpriced", each.problem or "")] * bool(each.problem):
             yield Facts("", reasons)
     facts = []
@@ -59,8 +66,7 @@ def _title(each: Iteration, numbered: bool) -> str:
     step = f"Iteration {each.turn}, {each.step}: " if numbered or each.step != "message" else ""
     logged = f" (logged as {each.logged_model})" * (each.logged_model != each.model)
     unit = f", {each.unit}" * (each.unit != "text")
-    terms = f"{each.tier}, {each.region}{unit}, prompt of {each.prompt:,}"
-    return f"{step}{each.model}{logged} at {each.provider}; {terms}"
+    return f"{step}{each.model}{logged}, {each.provider}, {each.tier}, {each.region}{unit}"
 
 
 def _prices(calls: list[Explained]) -> list[tuple[str, str]]:
