@@ -15,6 +15,7 @@ LIKENESS = f"spec, {COUNTS}, task_id, feature, tenant, tags"
 _NO_ID = "id IS NULL AND part = 0"
 _GIST = f"CASE WHEN grain = {EXACT_TIME} THEN time END, {COUNTS}"  # What --set and --date do not change.
 _OPENING = 4  # Files that open with the same line, and this many equal and varied records, are copies.
+_NEIGHBOURS = 4  # Of the files that hold a record, each is compared with only so many.
 _Link = tuple[int, int]
 
 
@@ -192,13 +193,14 @@ def _overlaps(store: Store, marks: str) -> list[_Link]:
             SELECT *, row_number() OVER (PARTITION BY source, mark ORDER BY place) AS nth
             FROM placed JOIN sizes USING (source)
         ),
-        paired AS (
-            SELECT source, time, place, size,
-                lag(source) OVER w AS other, lag(place) OVER w AS its_place, lag(size) OVER w AS its_size
-            FROM numbered WINDOW w AS (PARTITION BY mark, nth ORDER BY start, size DESC, source)
+        ranked AS (
+            SELECT *, row_number() OVER (PARTITION BY mark, nth ORDER BY start, size DESC, source) AS turn
+            FROM numbered
         )
-        SELECT source, other FROM paired WHERE other IS NOT NULL GROUP BY source, other, size, its_size
-        HAVING (count(*) > 1 OR bool_or(time % {SECOND} != 0))
-            AND count(*) IN (max(place), size + 1 - min(place), max(its_place), its_size + 1 - min(its_place))
+        SELECT a.source, b.source FROM (SELECT *, turn - unnest(range(1, {_NEIGHBOURS + 1})) AS wanted FROM ranked) a
+        JOIN ranked b ON a.mark = b.mark AND a.nth = b.nth AND a.wanted = b.turn
+        GROUP BY a.source, b.source, a.size, b.size
+        HAVING (count(*) > 1 OR bool_or(a.time % {SECOND} != 0))
+            AND count(*) IN (max(a.place), a.size + 1 - min(a.place), max(b.place), b.size + 1 - min(b.place))
         ORDER BY ALL
     """)

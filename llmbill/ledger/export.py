@@ -28,7 +28,7 @@ _CSV = "FORMAT csv, HEADER, COMPRESSION none"
 
 
 def as_arrow(priced: Priced) -> Any:
-    return priced.store.db.execute(_typed(priced, priced.places)).to_arrow_table()
+    return priced.store.db.sql(_typed(priced, priced.places)).to_arrow_table()
 
 
 def write_parquet(priced: Priced, path: Path) -> None:

@@ -77,7 +77,7 @@ class Store:
 
     def pages(self, table: str, size: int = 100) -> Iterator[Any]:
         """The rows of a working table, in its order, without holding them all. Most readers want only a few."""
-        start = 0
+        start = self.one(f"SELECT coalesce(min(rowid), 0) FROM {table}")  # Not 0 before a commit.
         while True:
             rows = self.all(
                 f"SELECT * FROM {table} WHERE rowid >= {start} AND rowid < {start + size} ORDER BY rowid"
@@ -144,6 +144,10 @@ def explained(name: str) -> Iterator[None]:
     except Exception as error:
         if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # DuckDB wraps it.
             raise KeyboardInterrupt from None
+        if isinstance(error, duckdb.Error) and str(error).startswith(("Corrupt", "Serialization")):
+            raise LlmbillError(
+                f"{name}: is damaged. Restore it, or ingest the logs into a new one."
+            ) from None
         raise
 
 
