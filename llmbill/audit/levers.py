@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from llmbill.calls import TOKEN_UNITS, Spec
+from llmbill.calls import COUNTERS, TOKEN_UNITS, Spec
 from llmbill.errors import LlmbillError, did_you_mean
 from llmbill.ledger.caches import Cache
 from llmbill.ledger.findings import Rated
@@ -67,7 +67,7 @@ class Levers:
 
     def __init__(self, priced: Priced) -> None:
         self.prices, self.currency = priced.prices, priced.scope.currency
-        self._latest = priced.dated.end - 1 if priced.dated else priced.scope.now
+        self._latest = max((case.latest for case in priced.cases), default=0) or priced.scope.now
         # Fees, free refusals and charges that the vendor stated do not follow from token rates.
         self.cases = {
             n: case
@@ -83,7 +83,11 @@ class Levers:
 
     def cache_of(self, spec: Spec) -> Cache | None:
         known = self.prices.identify(spec.provider, spec.model) if spec.unit == "text" else None
-        card = self.prices.quote(Spec(*known), self._latest, 0, (0,) * 7, "USD").card if known else None
+        card = (
+            self.prices.quote(Spec(*known), self._latest, 0, (0,) * len(COUNTERS), self.currency).card
+            if known
+            else None
+        )
         return Cache(str(known), card.min_cache or 0, card.cache_minutes) if card else None
 
     def quote(self, case: Case) -> Quote:

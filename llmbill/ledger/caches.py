@@ -38,7 +38,8 @@ def mark(priced: Priced, cache_of: Callable[[Spec], Cache | None]) -> Marks:
     store = priced.store
     turns = store.keep(_turns(_uses(priced, cache_of)))
     tasks = store.keep(f"""
-        SELECT task, cache, max(read) AS most_read, bool_or(lost > 0) AS expires, sum(read + written) = 0 AS bare,
+        SELECT task, cache, max(read) AS most_read, bool_or(lost > 0) AS expires, sum(held) = 0 AS bare,
+            min(feature) AS owner, count(*) = 1 AS lone, bool_or(read > 0 AND NOT opens) AS goes_on,
             100 * sum(read) < {LOW_HIT_PERCENT} * sum(size) AND 2 * sum(least(read, repeated)) < sum(repeated) AS poor
         FROM {turns} WHERE task IS NOT NULL GROUP BY ALL
     """)
@@ -51,11 +52,16 @@ def mark(priced: Priced, cache_of: Callable[[Spec], Cache | None]) -> Marks:
         SELECT * FROM {turns} LEFT JOIN {sizes} USING (cache, held)
         WHERE written > 0 AND coalesce(one = feature AND another = feature, true)
     """
-    # A write that adds to a prefix it read may be a conversation's last turn, which nobody can foresee.
+    # Nobody can foresee a conversation's last turn. That may be any write that adds to a prefix it read,
+    # or the only call of a task where most tasks go on.
+    talks = f"""
+        SELECT cache, owner AS feature, 2 * count(*) FILTER (goes_on) > count(*) AS most_go_on
+        FROM {tasks} WHERE NOT bare GROUP BY ALL
+    """
     unread = store.keep(f"""
         SELECT record, part FROM ({writes}) LEFT JOIN {tasks} USING (task, cache)
-        JOIN ({_readers(turns)}) USING (cache, feature, minute)
-        WHERE coalesce(most_read, 0) <= read AND expires IS NOT true AND CASE
+        JOIN ({_readers(turns)}) USING (cache, feature, minute) LEFT JOIN ({talks}) USING (cache, feature)
+        WHERE coalesce(most_read, 0) <= read AND (expires OR lone AND most_go_on) IS NOT true AND CASE
             WHEN read > 0 THEN opens AND ever <= read
             WHEN minute < 0 OR short IS NULL THEN ever = 0
             WHEN is_long THEN greatest(in_long, untimed) = 0

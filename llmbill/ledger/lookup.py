@@ -64,9 +64,12 @@ def find(store: Store, name: str) -> Match:
         return found
     if store.all(f"SELECT 1 FROM parts WHERE {text} IN (id, task_id) AND NOT beaten LIMIT 1"):
         raise LlmbillError(f"{name!r} was logged, but not billed, so it has no cost to explain.")
+    start = quoted(name[:200])
     near = store.all(f"""
-        SELECT name FROM (SELECT id FROM parts UNION ALL SELECT DISTINCT task_id FROM parts) names(name)
-        WHERE name IS NOT NULL ORDER BY jaro_winkler_similarity(name, {quoted(name[:200])}) DESC, name LIMIT 20
+        SELECT DISTINCT name FROM (
+            FROM (SELECT id FROM parts UNION ALL SELECT DISTINCT task_id FROM parts) names(name)
+            WHERE name IS NOT NULL ORDER BY jaro_similarity(name, {start}) DESC, name LIMIT 1000
+        ) ORDER BY levenshtein(name, {start}), name LIMIT 1
     """)
     hint = did_you_mean(name, (each for (each,) in near))
     hint = hint or " Give a call's id, a task_id or FILE:LINE. `llmbill report --by task_id` lists the tasks."

@@ -19,26 +19,26 @@ NAMES = {
 }
 
 
-@pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("command", ["explain", "savings", "estimate"])
-def test_names_stay_text(command, name):
-    write("log.jsonl", opus(write=10_000, id=name, tenant=name))
-    write("own.yaml", {"provider": "acme", "models": {name: {"input": 2, "output": 8}}})
+def test_names_stay_text(command):
+    task = "\x1b[2J<script>'"
+    logs = [
+        write(f"logs/{name}.jsonl", opus(write=9000, id=name, tenant=name, task_id=task)) for name in NAMES
+    ]
+    write("own.yaml", {"provider": "acme", "models": {name: {"input": 2, "output": 8} for name in NAMES}})
     arguments = {
-        "explain": [name, "log.jsonl"],
-        "savings": ["log.jsonl", "--by", "tenant"],
-        "estimate": ["--model", name, "--input", 100, "--prices", "own.yaml"],
+        "explain": [task, *logs],
+        "savings": [*logs, "--by", "tenant"],
+        "estimate": ["--model", ",".join(NAMES), "--input", 100, "--prices", "own.yaml"],
     }[command]
-    texts = {
-        form: run(command, *arguments, "--format", form).stdout
-        for form in ("table", "markdown", "csv", "json")
-    }
-    plain, marked = NAMES[name]
-    assert not any("\x1b" in text for text in texts.values())
-    assert plain in texts["table"]
-    assert marked in texts["markdown"]
-    assert "<script" not in texts["markdown"]
-    assert json.dumps(name) in texts["json"]
+    forms = ("table", "markdown", "csv", "json")
+    texts = {form: run(command, *arguments, "--format", form).stdout for form in forms}
     cells = [cell for row in csv.reader(io.StringIO(texts["csv"])) for cell in row]
-    assert "'" * name.startswith("=") + plain in cells
+    assert not any("\x1b" in text for text in texts.values())
+    assert "<script" not in texts["markdown"]
     assert not any(cell.startswith("=") for cell in cells)
+    for name, (plain, marked) in NAMES.items():
+        assert plain in texts["table"]
+        assert marked in texts["markdown"]
+        assert json.dumps(name) in texts["json"]
+        assert "'" * name.startswith("=") + plain in cells

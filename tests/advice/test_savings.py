@@ -38,6 +38,7 @@ PLANTED = {
         {"unread_writes": "0.01"},
     ),
     "unread beside a conversation": ([opus(write=8000), *talk("t")], {"unread_writes": "0.01"}),
+    "unread in half the tasks": ([opus(write=8000, task_id="u"), *talk("t")], {"unread_writes": "0.01"}),
     "unread after a shared prefix": (
         [opus(n, read=2000, write=8000, task_id=f"t{n}") for n in range(2)],
         {"unread_writes": "0.02"},
@@ -76,6 +77,7 @@ CLEAN = {
         *talk("c", 100, gap=5),
         *talk("d", 200, turns=2),
     ],
+    "a conversation that ends at once": [*talk("a"), *talk("b", 50), *talk("c", 100, turns=1)],
     "conversations without tasks": [{**each, "task_id": None} for each in talk("t")],
     "conversations without times": [{**each, "timestamp": None} for each in talk("t")],
     "a write that another task reads": [opus(write=10_000, task_id="a"), opus(5, read=10_000, task_id="b")],
