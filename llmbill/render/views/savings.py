@@ -20,6 +20,8 @@ def page(result: Savings, top: int) -> Page:
     measured = sum(kind.groups for kind in result.kinds if kind.largest.basis == "measured")
     waste = f"{counted(measured, 'finding')} of measured waste" if measured else "No measured waste"
     headline = f"{waste} and {counted(len(result.findings) - measured, 'upper bound')}, in {spent} spent"
+    if result.coverage.calls == result.coverage.unpriced_calls:
+        headline = "No call has a price, so nothing was checked"
     blocks: list[Block] = [_ranking(result, top)] if result.kinds else []
     blocks.append(Facts("", list(_facts(result))))
     # What is certain comes first.
