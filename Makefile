@@ -2,12 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint
+.PHONY: demo compare-prices test lint
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
+
+# The second invoice drifts, so its audit must exit 1.
+demo: $(READY)
+	$(BIN)/llmbill report samples/logs --by feature
+	$(BIN)/llmbill reconcile samples/logs --invoice samples/invoices/openai-cost.csv
+	$(BIN)/llmbill reconcile samples/logs --invoice samples/invoices/anthropic-cost.csv; test $$? = 1
+
+compare-prices: $(READY)
+	$(BIN)/python tools/compare_catalogue.py
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto

@@ -10,9 +10,9 @@ import pandas
 from msgspec import to_builtins
 
 from llmbill.audit import report as reporting
-from llmbill.audit.coverage import Covered, heading
+from llmbill.audit.coverage import heading
 from llmbill.audit.holdings import Exported
-from llmbill.audit.results import Lazy
+from llmbill.audit.results import Covered, Lazy
 from llmbill.errors import IncompleteWarning
 from llmbill.ledger.export import as_arrow
 from llmbill.render.formats import view_of
@@ -26,6 +26,22 @@ def report(logs: Paths = (), *, by: str | Sequence[str] = "model", **options: An
     """One row for each group. Without `logs`, it reads the ledger."""
     with _session(logs, options).priced() as priced:
         return _frame(reporting.report(priced, by.split(",") if isinstance(by, str) else by))
+
+
+def reconcile(
+    logs: Paths = (),
+    *,
+    invoice: Paths,
+    threshold: Decimal | int | str = 5,
+    min_amount: Decimal | int | str = 1,
+    **options: Any,
+) -> pandas.DataFrame:
+    """One row for each line. The verdict and the causes are in `attrs`."""
+    layout = {name: options.pop(name, None) for name in ("columns", "date_order", "decimal")}
+    files = _listed(invoice)
+    session = _session(logs, options | {"not_logs": list(map(Path, files))})
+    with session.audit(files, layout, Decimal(str(threshold)), Decimal(str(min_amount))) as audit:
+        return _frame(audit.result)
 
 
 def ingest(logs: Paths, **options: Any) -> pandas.DataFrame:

@@ -66,4 +66,5 @@ def shown(amount: Decimal, currency: str, *, signed: bool = False, places: int |
 
 def percent(value: Decimal, *, signed: bool = False) -> str:
     """A percentage for people, to one place."""
-    return f"{rounded(value, 1) + 0:{'+' if signed else ''},f}%"
+    value = rounded(value, 1) + 0  # Never -0.0.
+    return f"{value:{'+' if signed and value else ''},f}%"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
@@ -22,6 +23,24 @@ from llmbill.periods import moment, month_of, parse_period, parse_time, parse_zo
 from llmbill.pricing.engine import Prices
 from llmbill.usage.logfiles import STDIN, find_logs
 from llmbill.usage.options import ReadOptions, read_options
+
+if TYPE_CHECKING:
+    from llmbill.audit.reconcile import Audit
+
+_NEVER_LOGS = (
+    ".csv",
+    ".xlsx",
+    ".md",
+    ".yaml",
+    ".yml",
+    ".html",
+    ".xml",
+    ".prom",
+    ".duckdb",
+    ".wal",
+    ".ds_store",
+    ".gitkeep",
+)
 
 
 @dataclass(kw_only=True)
@@ -115,18 +134,16 @@ class Session:
                 scope = structs.replace(scope, period=month_of(day))
             yield Priced(store, self.engine, scope)
 
+    @contextmanager
+    def audit(
+        self, invoices: Sequence[str | Path], layout: Mapping[str, Any], *tolerance: Decimal
+    ) -> Iterator["Audit"]:
+        """`tolerance` is the threshold and the least amount, if they are not the usual ones."""
+        from llmbill.audit.invoice import read  # The layouts take a while to load.
+        from llmbill.audit.reconcile import Tolerance, reconcile
 
-_NEVER_LOGS = (
-    ".csv",
-    ".xlsx",
-    ".md",
-    ".yaml",
-    ".yml",
-    ".html",
-    ".xml",
-    ".prom",
-    ".duckdb",
-    ".wal",
-    ".ds_store",
-    ".gitkeep",
-)
+        invoice = read(invoices, self.engine, layout)
+        with self.store() as store:
+            yield reconcile(
+                invoice, store, self.engine, self.scope, Tolerance(*tolerance), self.tz is not None
+            )

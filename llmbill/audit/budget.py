@@ -9,8 +9,8 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from llmbill.audit.baseline import Baseline
-from llmbill.audit.coverage import Covered, heading
-from llmbill.audit.results import Key, Lazy, Outcome
+from llmbill.audit.coverage import heading
+from llmbill.audit.results import Covered, Key, Lazy, Outcome
 from llmbill.config.budget import LIMITS, Rule
 from llmbill.ledger.groups import Group, Groups
 from llmbill.ledger.priced import Priced

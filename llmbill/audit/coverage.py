@@ -7,62 +7,17 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import structs
 
-from llmbill.audit.results import Days, Outcome, Result, counted, some
+from llmbill.audit.results import Coverage, Days, Reject, Unpriced, counted, some
 from llmbill.calls import UNDATED
 from llmbill.ledger import inventory, usage
 from llmbill.ledger.priced import Priced
 from llmbill.money import plain, shown, total
-from llmbill.periods import Span, days_of, moment
+from llmbill.periods import moment
 from llmbill.pricing.advice import fix
 
 STALE_AFTER = timedelta(90)
-
-
-class Unpriced(Struct):
-    provider: str
-    model: str
-    reason: str
-    calls: int
-    fix: str
-
-
-class Reject(Struct):
-    file: str
-    line: int
-    reason: str
-    accepted: bool = False
-
-
-class Coverage(Struct, kw_only=True):
-    """The counts of lines are of whole sources; those of calls are of the result's scope."""
-
-    complete: bool
-    tolerated: bool  # Complete, or within --max-incomplete.
-    lines: int
-    calls: int
-    duplicates: int
-    skipped: int
-    rejected: int
-    accepted: int  # Rejected once, and now among the skipped.
-    unpriced_calls: int
-    undated_calls: int
-    left_out_calls: int  # Not dated finely enough for the period.
-    left_out_cost: Decimal
-    catalogue_cost: Decimal
-    stated_cost: Decimal
-    unknown_counters: list[str]
-    unpriced: list[Unpriced]
-    rejects: list[Reject]  # The first few.
-
-
-class Covered(Result, kw_only=True):
-    coverage: Coverage
-
-    @property
-    def outcome(self) -> Outcome:
-        return "clean" if self.coverage.tolerated else "incomplete"
 
 
 def heading(*scopes: Priced) -> dict[str, Any]:
@@ -111,12 +66,12 @@ def heading(*scopes: Priced) -> dict[str, Any]:
         unpriced=unpriced,
         rejects=[Reject(*row) for row in islice(listed, 5)],
     )
-    ends = [at for each in scopes if each.dated for at in each.dated]
-    seen = days_of(Span(min(ends), max(ends)) if ends else Span(), scope.zone)
+    ends = [own or seen for each in scopes for own, seen in zip(each.scope.period, each.days, strict=True)]
+    period = min(filter(None, ends[::2]), default=None), max(filter(None, ends[1::2]), default=None)
     return {
         "prices_fingerprint": first.prices.fingerprint,
         "source": store.name,
-        "period": Days(scope.period.first or seen.first, scope.period.last or seen.last, str(scope.zone)),
+        "period": Days(*period, str(scope.zone)),
         "currency": scope.currency,
         "coverage": coverage,
         "notes": [*store.notes, *_source_notes(sources), *_notes(coverage, first), *_price_notes(scopes)],

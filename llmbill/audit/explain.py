@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec import Struct, json
 
 from llmbill.audit.arithmetic import Line, Provenance, lines, provenance
-from llmbill.audit.coverage import Covered, heading
-from llmbill.audit.results import Lazy, counted
+from llmbill.audit.coverage import heading
+from llmbill.audit.results import Covered, Lazy, counted
 from llmbill.calls import DAY_ONLY, EXACT_TIME, MONTH_ONLY, NAMED_TAGS
 from llmbill.errors import LlmbillError
 from llmbill.ledger import lookup, usage

@@ -9,8 +9,8 @@ from pathlib import PurePath
 
 from msgspec import Struct, structs
 
-from llmbill.audit.coverage import Covered, Reject, heading
-from llmbill.audit.results import Lazy, Outcome, Result, counted
+from llmbill.audit.coverage import heading
+from llmbill.audit.results import Covered, Lazy, Outcome, Reject, Result, counted
 from llmbill.errors import LlmbillError, did_you_mean
 from llmbill.ledger import ingest as ingesting
 from llmbill.ledger import inventory

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from statistics import median
 from typing import Any
 
 from msgspec import Struct
 
 from llmbill.audit.compare import Comparison, compare
-from llmbill.audit.coverage import Covered, heading
-from llmbill.audit.results import Key, Lazy, Outcome
+from llmbill.audit.coverage import heading
+from llmbill.audit.overview import Overview, spike_limit
+from llmbill.audit.results import Covered, Key, Lazy, Outcome
 from llmbill.ledger.groups import Group, Groups
 from llmbill.ledger.priced import Priced
 from llmbill.money import ratio
@@ -64,6 +64,7 @@ class Report(Covered, kw_only=True):
     total: Figures
     rows: Lazy[Row]
     comparison: Comparison | None = None
+    overview: Overview | None = None  # For HTML.
 
     @property
     def outcome(self) -> Outcome:
@@ -72,7 +73,7 @@ class Report(Covered, kw_only=True):
 
 def report(priced: Priced, by: Sequence[str], *, with_previous: bool = False) -> Report:
     groups = Groups(priced, by)
-    limit = _spike_limit([group.cost for group in groups if group.key[0]]) if list(by) == ["day"] else None
+    limit = spike_limit([group.cost for group in groups if group.key[0]]) if list(by) == ["day"] else None
 
     def row(group: Group) -> Row:
         spike = limit is not None and group.cost > limit and group.key[0] is not None
@@ -118,11 +119,3 @@ def figures(priced: Priced, group: Group) -> tuple[Any, ...]:
 
 def _milliseconds(pair: list[int] | None) -> Sequence[Decimal | None]:
     return [Decimal(each).scaleb(-3) for each in pair] if pair else (None, None)
-
-
-def _spike_limit(costs: list[int]) -> float | None:
-    """A spike is over twice the median day, and far outside the usual spread."""
-    if len(costs) < 5:
-        return None
-    middle = median(costs)
-    return max(2 * middle, middle + 5 * median(abs(cost - middle) for cost in costs))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
+from decimal import Decimal
 from itertools import islice
 from typing import Any, Generic, Literal, TypeVar
 
@@ -55,6 +56,51 @@ class Result(Struct, kw_only=True):
     def warns(self) -> bool:
         """Whether it is worth a word even on a quiet, clean run."""
         return False
+
+
+class Unpriced(Struct):
+    provider: str
+    model: str
+    reason: str
+    calls: int
+    fix: str
+
+
+class Reject(Struct):
+    file: str
+    line: int
+    reason: str
+    accepted: bool = False
+
+
+class Coverage(Struct, kw_only=True):
+    """The counts of lines are of whole sources; those of calls are of the result's scope."""
+
+    complete: bool
+    tolerated: bool  # Complete, or within --max-incomplete.
+    lines: int
+    calls: int
+    duplicates: int
+    skipped: int
+    rejected: int
+    accepted: int  # Rejected once, and now among the skipped.
+    unpriced_calls: int
+    undated_calls: int
+    left_out_calls: int  # Not dated finely enough for the period.
+    left_out_cost: Decimal
+    catalogue_cost: Decimal
+    stated_cost: Decimal
+    unknown_counters: list[str]
+    unpriced: list[Unpriced]
+    rejects: list[Reject]  # The first few.
+
+
+class Covered(Result, kw_only=True):
+    coverage: Coverage
+
+    @property
+    def outcome(self) -> Outcome:
+        return "clean" if self.coverage.tolerated else "incomplete"
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from llmbill.audit.coverage import Covered, heading
+from llmbill.audit.coverage import heading
 from llmbill.audit.levers import Levers, Swap
 from llmbill.audit.remedies import REMEDIES, Basis
-from llmbill.audit.results import Key, Lazy, counted, some
+from llmbill.audit.results import Covered, Key, Lazy, counted, some
 from llmbill.errors import LlmbillError, did_you_mean
 from llmbill.ledger import caches, usage
 from llmbill.ledger.findings import JUST_PAST, THINKING, WHOLE, Findings, Found, Rated, cache_measures

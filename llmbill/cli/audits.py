@@ -23,10 +23,12 @@ def report(
     Example:
       llmbill report logs/ --by tenant,feature --month 2026-12
     """
+    from llmbill.audit.overview import overview
     from llmbill.audit.report import report
 
     with session(logs, selection, [output.out]) as asked, asked.priced(latest_month=compare) as priced:
         result = report(priced, dimensions(by, "model"), with_previous=compare)
+        result.overview = overview([priced]) if output.form == "html" else None
     finish(result, output)
 
 

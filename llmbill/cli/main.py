@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 from typer.core import TyperGroup
 
-from llmbill.cli import advice, audits, books, export, ledger
+from llmbill.cli import advice, audits, bills, books, export, ledger
 from llmbill.cli.options import grouped
 from llmbill.cli.output import EXIT_CODES, complain
 from llmbill.errors import LlmbillError
@@ -75,7 +75,11 @@ app = _group(
     _HELP,
     {
         "report": audits.report,
+        "reconcile": bills.reconcile,
         "budget": audits.budget,
+        "chargeback": bills.chargeback,
+        "invoice": bills.invoice,
+        "fetch": bills.fetch,
         "explain": advice.explain,
         "savings": advice.savings,
         "estimate": advice.estimate,

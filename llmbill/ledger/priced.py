@@ -1,6 +1,7 @@
 """Calls joined to their rates. The engine resolves each distinct case, and SQL only multiplies and adds."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from llmbill.ledger.scope import (
 )
 from llmbill.ledger.store import Store, listed, quoted
 from llmbill.money import EXACT, ZERO
-from llmbill.periods import DAWN, DAY, Span
+from llmbill.periods import DAWN, DAY, Period, Span, moment
 from llmbill.pricing.engine import Prices, Quote
 
 _KEY = "spec, grain, moment, band, used"
@@ -71,8 +72,13 @@ class Priced:
         self.chosen = [n for n, case in enumerate(self.cases) if self._wanted(case)]
         self.has_timings = any(found[n].timings for n in self.chosen)
         self.has_tasks = any(found[n].tasks for n in self.chosen)
-        times = [found[n] for n in self.chosen if self.cases[n].grain != UNDATED]
-        self.dated = Span(min(t.first for t in times), max(t.last for t in times) + 1) if times else None
+        days = [
+            moment(at, scope.zone if grain == EXACT_TIME else UTC).date()
+            for n in self.chosen
+            if (grain := self.cases[n].grain) != UNDATED
+            for at in (found[n].first, found[n].last)
+        ]
+        self.days = Period(min(days, default=None), max(days, default=None))  # Of the calls that have one.
         self.view = self._join(keyed, found)
 
     def money(self, scaled: int | None) -> Decimal:
@@ -95,12 +101,12 @@ class Priced:
         edges = {
             at for each in steps.values() for at in each.edges if self._times.start < at < self._times.end
         }
-        moment = _floor("time", edges, self._times.start)
+        era = _floor("time", edges, self._times.start)
         ticks: dict[int, list[int]] = {}
         for number, each in steps.items():
             ticks.setdefault(each.tick, []).append(number)
         clocked = "".join(
-            f"WHEN spec IN {listed(numbers)} THEN greatest({moment}, time - time % {tick}) "
+            f"WHEN spec IN {listed(numbers)} THEN greatest({era}, time - time % {tick}) "
             for tick, numbers in ticks.items()
             if tick
         )
@@ -113,7 +119,7 @@ class Priced:
             self._condition(*pair) for pair in self.scope.where if pair[0].rstrip("!") not in SPEC_DIMENSIONS
         ]
         return f"""
-            SELECT *, CASE WHEN grain != {EXACT_TIME} THEN time {clocked} ELSE {moment} END AS moment,
+            SELECT *, CASE WHEN grain != {EXACT_TIME} THEN time {clocked} ELSE {era} END AS moment,
                 {band} AS band, {used} AS used
             FROM parts WHERE {" AND ".join(conditions)}
         """
@@ -128,7 +134,8 @@ class Priced:
     def _wanted(self, case: Case) -> bool:
         for key, values in self.scope.where:
             if (name := key.removesuffix("!")) in SPEC_DIMENSIONS:
-                own = {getattr(case.quote, name, None), getattr(case.spec, name).lower()}
+                own = {getattr(case.quote if name == "provider" else case.spec, name).lower()}
+                own |= {case.quote.model} if name == "model" else set()
                 if bool(own & {_NAMES[name](value) for value in values}) != (name == key):
                     return False
         return True

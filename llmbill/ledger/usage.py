@@ -1,5 +1,6 @@
 """Quantities by case, for audits that price them again."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -35,17 +36,34 @@ def by_slot(priced: Priced) -> list[Use]:
 
 
 def weighted(
-    priced: Priced, by: list[str], weights: list[tuple[int, int, int]]
+    priced: Priced, by: Sequence[str], weights: list[tuple[int, int, int]], places: int
 ) -> list[tuple[list[str | None], int]]:
-    """Each group's scaled cost, with that of every kind and slot multiplied by its weight."""
-    table = priced.store.table(
-        "kind INT, slot BIGINT, weight HUGEINT", ((*row[:2], str(row[2])) for row in weights)
-    )
-    key = ", ".join(shown(name, f"({priced.dimension(name)})") for name in by)
+    """Each group's cost, to `places`, with that of every kind and slot multiplied by its weight."""
+    rows = ((kind, slot, str(weight)) for kind, slot, weight in weights)
+    table = priced.store.table("kind INT, slot BIGINT, weight HUGEINT", rows)
+    key = ", ".join(shown(name, f"key_{n}") for n, name in enumerate(by))
     return priced.store.all(f"""
-        SELECT [{key}], sum(cost * weight) FROM (SELECT *, {_SLOT} AS slot FROM {priced.view})
-        JOIN {table} USING (kind, slot) GROUP BY ALL
+        SELECT [{key}], amount FROM (
+            SELECT {", ".join(priced.dimensions(by))}, sum({_cost_to(priced, places)} * weight) AS amount
+            FROM (SELECT *, {_SLOT} AS slot FROM {priced.view}) JOIN {table} USING (kind, slot) GROUP BY ALL
+        )
     """)
+
+
+def task_bands(scopes: Sequence[Priced], ends: Sequence[Decimal]) -> dict[int, int]:
+    """How many tasks cost up to each end, and more than the one before. The last has no end."""
+    places = 12
+    parts = " UNION ALL ".join(
+        f"SELECT task_id, {_cost_to(each, places)} AS cost FROM {each.view}" for each in scopes
+    )
+    band = " + ".join(f"(cost > {int(end.scaleb(places))})::INT" for end in ends[:-1])
+    tasks = f"SELECT sum(cost) AS cost FROM ({parts}) WHERE task_id IS NOT NULL GROUP BY task_id"
+    return dict(scopes[0].store.all(f"SELECT {band}, count(*) FROM ({tasks}) GROUP BY ALL"))
+
+
+def _cost_to(priced: Priced, places: int) -> str:
+    shift = places - priced.places
+    return f"(cost::HUGEINT {'*' if shift >= 0 else '//'} {10 ** abs(shift)})"
 
 
 def cost(priced: Priced, kinds: list[int]) -> Decimal:

@@ -11,7 +11,7 @@ TOP = 20
 
 
 def view_of(result: Result) -> ModuleType:
-    """It has `page(result, top)` and `records(result)`, and `cases` and `metrics` where they fit."""
+    """It has `page(result, top)` and `records(result)`, and `cases`, `metrics` and `pictures` where they fit."""
     return import_module(f"llmbill.render.views.{type(result).__module__.rpartition('.')[2]}")
 
 
@@ -51,5 +51,5 @@ def render(
     else:
         from llmbill.render import html
 
-        text = html.render(result, page_of(result, top))
+        text = html.render(page_of(result, top), view_of(result).pictures(result))
     return [text.encode(errors="replace")]

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
-from llmbill.audit.coverage import Covered
-from llmbill.audit.results import Result
+from llmbill.audit.results import Covered, Result
 from llmbill.money import plain
 from llmbill.render.page import visible
 

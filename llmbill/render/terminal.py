@@ -13,7 +13,13 @@ _NARROWEST = 17  # For a column of text.
 
 def render(page: Page, width: int = 80, colour: bool = False) -> str:
     lines = [(line, f"bold {_STYLES[page.tone]}") for line in _wrapped(page.headline, width)]
-    lines += [(line, "dim") for line in _wrapped(page.about, width)]
+    # The versions go on a line of their own, unless all fits on one.
+    about = (
+        [page.about]
+        if len(page.about) <= width
+        else page.about.replace(" · llmbill ", "\nllmbill ").rsplit("\n", 1)
+    )
+    lines += [(line, "dim") for part in about for line in _wrapped(part, width)]
     for block in page.blocks:
         lines.append(("", ""))
         lines += [(line, "bold") for line in _wrapped(block.title, width)]

@@ -1,7 +1,6 @@
 """The parts that every page shares: what it is about, and how complete it is."""
 
-from llmbill.audit.coverage import Coverage, Covered
-from llmbill.audit.results import Days, Result, counted
+from llmbill.audit.results import Coverage, Covered, Days, Result, counted
 from llmbill.periods import Period
 from llmbill.render.page import Block, Notes, Tone
 

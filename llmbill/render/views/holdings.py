@@ -2,9 +2,8 @@
 
 from msgspec import structs
 
-from llmbill.audit.coverage import Reject
 from llmbill.audit.holdings import Exported, Ingested, Rejects, Source, Status
-from llmbill.audit.results import counted
+from llmbill.audit.results import Reject, counted
 from llmbill.periods import Period
 from llmbill.render.page import NONE, Block, Column, Facts, Notes, Page, Records, Table, number
 from llmbill.render.views.common import about, closing, lines_read, tone

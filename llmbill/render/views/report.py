@@ -11,6 +11,7 @@ from llmbill.audit.report import CostParts, Figures, Report, Tokens
 from llmbill.audit.results import counted
 from llmbill.errors import LlmbillError
 from llmbill.money import EXACT, ratio, shown, total
+from llmbill.render.charts import Pictures, overview_charts
 from llmbill.render.page import (
     NONE,
     Block,
@@ -71,9 +72,9 @@ def _tables(report: Report, top: int) -> Iterator[Table]:
     ) -> list[str]:
         lacking = figures.unpriced_calls if figures else 0
         amount = "unpriced" if lacking and not cost else "≥" * bool(lacking) + money(cost)
-        drawn = bar(ratio(cost, tallest) if figures is not whole else None, 24 if trend else 5)
+        drawn = bar(ratio(cost, tallest) if figures is not whole else None, 20 if trend else 5)
         made = [*names, *[""] * (len(report.by) - len(names)), amount, share(ratio(cost, whole.cost))]
-        made += [drawn + ("▲ spike" if spike else " " * 7) * any(row.spike for row in rows), number(calls)]
+        made += [drawn + (" ▲ spike" if spike else " " * 8) * any(row.spike for row in rows), number(calls)]
         if figures:
             made += [share(figures.cache_hit_rate), share(figures.thinking_share)]
             made += [
@@ -170,6 +171,22 @@ def records(report: Report) -> Records:
         for values in [structs.astuple(row)]
     )
     return [*report.by, *fields[:3], *tokens, *parts, *fields[5:], "currency"], flat
+
+
+def pictures(report: Report) -> Pictures:
+    whole, currency = report.total, report.currency or ""
+    figures = [
+        ("Cost", shown(whole.cost, currency)),
+        ("Calls", number(whole.calls)),
+        ("Cache hit rate", share(whole.cache_hit_rate)),
+        ("Thinking share", share(whole.thinking_share)),
+    ]
+    if whole.task_p50 is not None and whole.task_p95 is not None:
+        figures += [
+            ("Median task", shown(whole.task_p50, currency)),
+            ("p95 task", shown(whole.task_p95, currency)),
+        ]
+    return Pictures("LLM spend", figures, [], overview_charts(report.overview, currency))
 
 
 def metrics(report: Report) -> Iterator[Sample]:

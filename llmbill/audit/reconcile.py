@@ -1,0 +1,274 @@
+"""The verdict on a bill: computed against billed, in total and line by line."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, structs
+
+from llmbill.audit import offers
+from llmbill.audit.accounts import Bill, split
+from llmbill.audit.causes.evidence import Cause
+from llmbill.audit.causes.walk import explain
+from llmbill.audit.coverage import heading
+from llmbill.audit.invoice import SetAside, set_aside
+from llmbill.audit.matching import Cell, Match
+from llmbill.audit.overview import Overview
+from llmbill.audit.results import Covered, Outcome, counted
+from llmbill.errors import LlmbillError
+from llmbill.invoices.model import Invoice
+from llmbill.ledger import inventory
+from llmbill.ledger.groups import Groups
+from llmbill.ledger.priced import Priced
+from llmbill.ledger.scope import Scope
+from llmbill.ledger.store import Store
+from llmbill.money import ZERO, exact, ratio, shown, total
+from llmbill.periods import DAWN, DUSK, HOUR, Period, iso
+from llmbill.pricing.advice import fix
+from llmbill.pricing.engine import NO_RATE, Prices
+
+Status = Literal["ok", "drift", "incomplete"]
+_WORST_FIRST: tuple[Status, ...] = ("drift", "incomplete", "ok")
+_POSTING_TIME = {"google": 48 * HOUR, "vertex": 48 * HOUR}
+
+
+class Tolerance(NamedTuple):
+    threshold: Decimal = Decimal(5)
+    min_amount: Decimal = Decimal(1)
+
+    def drifts(self, cells: Sequence[Cell]) -> bool:
+        gap, computed = abs(total(cell.gap for cell in cells)), total(cell.computed for cell in cells)
+        return 100 * gap > self.threshold * computed and gap > total(cell.slack for cell in cells)
+
+    def flags(self, cells: Sequence[Cell]) -> bool:
+        return self.drifts(cells) and abs(total(cell.gap for cell in cells)) >= self.min_amount
+
+
+class Amounts(Struct, kw_only=True):
+    provider: str | None
+    currency: str
+    computed: Decimal
+    billed: Decimal
+    difference: Decimal
+    drift_pct: Decimal | None
+    flagged: bool
+
+
+class Vendor(Amounts, kw_only=True):
+    status: Status
+
+
+class Line(Amounts, kw_only=True):
+    model: str | None
+    start: str | None
+    end: str | None  # Not included.
+    provisional: bool = False
+    whole_period: bool = False  # The sum of the model's other lines.
+
+
+class Reconciliation(Covered, kw_only=True):
+    """Its money is None where the vendors' currencies differ."""
+
+    status: Status
+    threshold: Decimal
+    min_amount: Decimal
+    computed: Decimal | None
+    billed: Decimal | None
+    difference: Decimal | None
+    drift_pct: Decimal | None
+    provisional_billed: Decimal | None
+    invoice_total: Decimal | None
+    invoices: list[str]
+    set_aside: list[SetAside]
+    causes: list[Cause]
+    vendors: list[Vendor]
+    models: list[Line]  # Each over the whole period.
+    lines: list[Line]
+    overview: Overview | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        return "finding" if self.status == "drift" else "clean" if self.status == "ok" else "incomplete"
+
+    @property
+    def currencies(self) -> list[str]:
+        return _currencies(self.vendors, self.set_aside)
+
+
+def _currencies(vendors: list[Vendor], aside: list[SetAside]) -> list[str]:
+    return list(dict.fromkeys([each.currency for each in vendors] + [each.currency for each in aside]))
+
+
+class Audit(NamedTuple):
+    bill: Bill
+    matches: list[Match]
+    result: Reconciliation
+
+
+@exact
+def reconcile(
+    invoice: Invoice, store: Store, prices: Prices, scope: Scope, tolerance: Tolerance, own_zone: bool
+) -> Audit:
+    prices = prices.with_rates(
+        {name: rate for each in invoice.statements for name, rate in each.exchange_rates.items()}
+    )
+    bill = split(invoice, store, prices, scope, own_zone)
+    matches = []
+    for n, account in enumerate(bill.accounts):
+        # A call of no known vendor could be on any bill. It is counted once, with the first.
+        match = Match(account, _converted(Priced(store, prices, account.scope(scope, with_unknown=n == 0))))
+        offers.net_promotions(match, bill.aside)
+        offers.apply_allowances(match)
+        _hold_back(match, tolerance)
+        matches.append(match)
+    head = heading(*(match.priced for match in matches))
+    vendors = []
+    models: list[Line] = []
+    lines: list[Line] = []
+    causes: list[Cause] = []
+    for match in matches:
+        judged = _judged(match.cells)
+        own_models, own_lines = _lines(match, tolerance)
+        flagged = tolerance.drifts(judged)
+        known = head["coverage"].tolerated and (
+            len(matches) == 1 or heading(match.priced)["coverage"].tolerated
+        )
+        status: Status = (
+            "drift" if flagged or any(line.flagged for line in own_lines) else "ok" if known else "incomplete"
+        )
+        vendors.append(Vendor(**_amounts(match, judged), flagged=flagged, status=status))
+        models, lines, causes = models + own_models, lines + own_lines, causes + explain(match, judged)
+        match.notes += _other_scopes(match, tolerance) if flagged else []
+    head["notes"] = list(dict.fromkeys([*bill.notes, *_scope_notes(matches, head), *head["notes"]]))
+    aside = set_aside(bill.aside, bill.outside)
+    cells = [cell for match in matches for cell in match.cells]
+    money = _amounts(matches[0], _judged(cells))
+    money["provisional_billed"] = total(cell.billed for cell in cells if cell.provisional)
+    money["invoice_total"] = total(cell.billed for cell in cells) + total(each.amount for each in aside)
+    del money["provider"]
+    result = Reconciliation(
+        **head | (money if len(_currencies(vendors, aside)) == 1 else dict.fromkeys(money)),
+        status=next(each for each in _WORST_FIRST if any(vendor.status == each for vendor in vendors)),
+        threshold=tolerance.threshold,
+        min_amount=tolerance.min_amount,
+        invoices=list(dict.fromkeys(each.file for each in invoice.statements)),
+        set_aside=aside,
+        causes=causes,
+        vendors=vendors,
+        models=models,
+        lines=lines,
+    )
+    return Audit(bill, matches, result)
+
+
+def _converted(priced: Priced) -> Priced:
+    for quote in (priced.cases[n].quote for n in priced.chosen):
+        if quote.problem.startswith(NO_RATE):
+            advice = fix(priced.prices, quote.provider, quote.model, quote.problem)
+            raise LlmbillError(
+                f"The invoice is in {priced.scope.currency}, and there is {quote.problem}. {advice}"
+            )
+    return priced
+
+
+def _judged(cells: list[Cell]) -> list[Cell]:
+    return [cell for cell in cells if not cell.provisional]
+
+
+def _hold_back(match: Match, tolerance: Tolerance) -> None:
+    """Vendors post late, so recent lines are provisional."""
+    now, cells = match.priced.scope.now, [cell for cell in match.cells if cell.computed or cell.billed]
+    settled = now - _POSTING_TIME.get(match.account.provider or "", 24 * HOUR)
+    ended = [cell for cell in cells if cell.span.end <= now]
+    for cell in cells:
+        low = cell.gap < 0 and (
+            tolerance.flags([cell]) or (tolerance.drifts([cell]) and tolerance.drifts(ended))
+        )
+        cell.provisional = now < cell.span.end < DUSK or (low and settled <= cell.span.end < DUSK)
+    if cells and not _judged(cells):
+        match.notes.append("The period is not over, or has just ended: the vendor may still be posting.")
+        for cell in cells:
+            cell.provisional = False
+
+
+def _amounts(match: Match, cells: Sequence[Cell]) -> dict[str, Any]:
+    computed, billed = total(cell.computed for cell in cells), total(cell.billed for cell in cells)
+    return {
+        "provider": match.account.provider,
+        "currency": match.account.currency,
+        "computed": computed,
+        "billed": billed,
+        "difference": billed - computed,
+        "drift_pct": ratio(100 * (billed - computed), computed),
+    }
+
+
+def _lines(match: Match, tolerance: Tolerance) -> tuple[list[Line], list[Line]]:
+    """Each model's total, and the lines. A total is among the lines only if it alone is flagged."""
+
+    def line(cells: list[Cell], **more: Any) -> Line:
+        start, end = (
+            None if at in (DAWN, DUSK) else iso(at, match.account.zone)
+            for at in (cells[0].span.start, cells[-1].span.end)
+        )
+        flagged = not cells[0].provisional and tolerance.flags(cells)
+        return Line(
+            **_amounts(match, cells), model=cells[0].model, start=start, end=end, flagged=flagged, **more
+        )
+
+    models, lines = [], []
+    for cells in match.tracks.values():
+        used = [cell for cell in cells if cell.computed or cell.charges]
+        own = [line([cell], provisional=cell.provisional) for cell in used]
+        if judged := _judged(used):
+            models.append(line(judged, whole_period=True))
+            own += [models[-1]] * (models[-1].flagged and not any(each.flagged for each in own))
+        lines += own
+    return models, lines
+
+
+def _scope_notes(matches: list[Match], head: dict[str, Any]) -> Iterator[str]:
+    if any(match.account.provider is None for match in matches):
+        yield "The invoice names no vendor for some or all of its rows, so it is compared with all calls."
+    compared = sum(item.calls for match in matches for cell in match.cells for item in cell.items)
+    if (
+        outside := inventory.call_count(matches[0].priced.store) - compared - head["coverage"].left_out_calls
+    ) > 0:
+        yield f"Not compared: {counted(outside, 'call')} outside the invoice's vendors and period."
+    for match in matches:
+        yield from match.notes
+
+
+def _other_scopes(match: Match, tolerance: Tolerance) -> list[str]:
+    """The options that would make a drift vanish, where the invoice leaves its vendor or its period open."""
+    account, priced = match.account, match.priced
+    if account.provider and not account.one_date:
+        return []
+    scope = priced.scope
+    if account.one_date:
+        scope = structs.replace(scope, period=Period(), span=None)
+    wider = Priced(priced.store, priced.prices, scope)
+    sums: dict[tuple[str | None, str | None], Decimal] = {}
+    for group in Groups(wider, ["provider", "month"], quantiles=False):
+        provider, month = group.key
+        for key in {
+            (None if account.provider else name, month if account.one_date else None)
+            for name in (provider, None)
+        }:
+            sums[key] = sums.get(key, ZERO) + wider.money(group.cost)
+    whole = Cell(
+        None,
+        scope.instants,
+        billed=total(c.billed for c in match.cells),
+        slack=total(c.slack for c in match.cells),
+    )
+    return [
+        f"The drift would vanish with {options}: those calls cost {shown(cost, account.currency)}."
+        for (provider, month), cost in sorted(sums.items(), key=str)
+        if (
+            options := " ".join(
+                [f"--where provider={provider}"] * bool(provider) + [f"--month {month}"] * bool(month)
+            )
+        )
+        and not tolerance.drifts([structs.replace(whole, computed=cost)])
+    ][:3]

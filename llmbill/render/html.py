@@ -1,0 +1,41 @@
+"""A page as one HTML file that can be mailed and printed. It has no scripts, and loads nothing."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from llmbill.render.charts import Pictures
+from llmbill.render.page import Facts, Notes, Page, Table, visible
+
+_BLOCKS = "█▏▎▍▌▋▊▉ "  # The terminal's bars.
+
+
+def render(page: Page, pictures: Pictures) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        finalize=_plain,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    drawn = {chart.title for chart in pictures.leading}
+    tables = [
+        block for block in page.blocks if isinstance(block, Table) and block.columns[0].title not in drawn
+    ]
+    # What explains or qualifies the verdict comes first, and remarks come last.
+    notes = [block for block in page.blocks if isinstance(block, Notes)]
+    return environment.get_template("page.html").render(
+        page=page,
+        pictures=pictures,
+        tables=tables,
+        facts=[block for block in page.blocks if isinstance(block, Facts)],
+        first_notes=[block for block in notes if block.title != "Notes"],
+        last_notes=[block for block in notes if block.title == "Notes"],
+        blocks=_BLOCKS,
+    )
+
+
+def _plain(value: Any) -> Any:
+    return visible(value) if type(value) is str else value
