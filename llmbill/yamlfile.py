@@ -12,6 +12,11 @@ from llmbill.errors import LlmbillError, did_you_mean
 MAX_BYTES = 8 * 2**20
 MAX_VALUES = 500_000  # Aliases can multiply a small file.
 MAX_DEPTH = 40
+# By the first word of pydantic's name for the fault.
+_PLAIN_WORDS = {
+    **dict.fromkeys(("model", "dict"), "expected `key: value` pairs"),
+    **dict.fromkeys(("date", "datetime"), "expected a date such as 2026-12-03"),
+}
 M = TypeVar("M", bound=BaseModel)
 Place = tuple[str | int, ...]
 
@@ -59,9 +64,9 @@ class Document(NamedTuple):
         except ValidationError as error:
             faults = []
             for fault in error.errors()[:10]:
-                cause = fault.get("ctx", {}).get("error")
+                cause = fault.get("ctx", {}).get("error") if fault["type"] == "value_error" else None
                 key = (cause.key,) if isinstance(cause, UnknownKeyError) else ()
-                message = "expected `key: value` pairs" if fault["type"] == "model_type" else fault["msg"]
+                message = _PLAIN_WORDS.get(fault["type"].partition("_")[0], fault["msg"])
                 faults.append(str(self.error((*place, *fault["loc"], *key), str(cause or message))))
             raise LlmbillError("\n".join(faults)) from None
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from llmbill.calls import NO_USAGE, Call, Part
-from llmbill.usage.counts import NO_COUNTS, Count, Counts, UsageDecoder
+from llmbill.usage.counts import NO_COUNTS, NO_INPUT, Count, Counts, UsageDecoder
 from llmbill.usage.node import BadLineError, Node, decode_plain, get, objects, text
 
 # A refusal with empty content still shows a few output tokens.
@@ -56,8 +56,11 @@ def read(node: Node) -> Call:
         call.rank = NO_USAGE
         return call
     usage, call.unknown = decode_usage(node.usage)
-    if usage.output_tokens is None and usage.input_tokens is None and not usage.iterations:
-        raise BadLineError(NO_COUNTS)
+    if usage.input_tokens is None and not usage.iterations:
+        if usage.output_tokens is None:
+            raise BadLineError(NO_COUNTS)
+        if not (usage.cache_read_input_tokens or usage.cache_creation_input_tokens):
+            call.problem = NO_INPUT
     if node.stop_reason != "refusal" and not usage.iterations:
         return fill(call, usage)
     content = decode_plain(node.content) if node.content else None

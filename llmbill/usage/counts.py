@@ -14,6 +14,7 @@ from llmbill.usage.node import BadLineError, decode_plain
 
 MAX_COUNT = 10**12
 NO_COUNTS = "its usage has no counts that we know. Name them with --map input_tokens=PATH"
+NO_INPUT = "its usage has output, but no count of input"
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)] | None
 Seconds = Annotated[float, Meta(ge=0, le=10**9)] | None
 

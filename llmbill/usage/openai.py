@@ -7,6 +7,7 @@ from llmbill.calls import AUDIO_TIME, NO_USAGE, NOT_BILLED, STATED, STATED_PLACE
 from llmbill.usage import anthropic, hosted_tools
 from llmbill.usage.counts import (
     NO_COUNTS,
+    NO_INPUT,
     Count,
     Counts,
     Seconds,
@@ -111,7 +112,7 @@ class Usage(Counts):
 
 
 decode_usage = UsageDecoder(Usage)
-_NO_INPUT, _NO_OUTPUT, _NO_MODALITIES = _Input(), _Output(), _Modalities()
+_PLAIN_INPUT, _PLAIN_OUTPUT, _NO_MODALITIES = _Input(), _Output(), _Modalities()
 
 
 def read(node: Node) -> Call:
@@ -185,13 +186,13 @@ def _host(node: Node) -> str | None:
 
 def _tokens(call: Call, usage: Usage, node: Node) -> list[Part]:
     given = (
-        usage.prompt_tokens_details or usage.input_tokens_details or usage.input_token_details or _NO_INPUT
+        usage.prompt_tokens_details or usage.input_tokens_details or usage.input_token_details or _PLAIN_INPUT
     )
     made = (
         usage.completion_tokens_details
         or usage.output_tokens_details
         or usage.output_token_details
-        or _NO_OUTPUT
+        or _PLAIN_OUTPUT
     )
     prompt, output = (
         usage.prompt_tokens or usage.input_tokens or 0,
@@ -227,6 +228,8 @@ def _tokens(call: Call, usage: Usage, node: Node) -> list[Part]:
             prompt = usage.total_tokens  # Some embedding hosts give only a total.
         elif usage == Usage():
             raise BadLineError(NO_COUNTS)
+        elif output and usage.prompt_tokens is None and usage.input_tokens is None:
+            call.problem = NO_INPUT
 
     # Hosts differ in what lies outside the two counts, and only the total tells.
     outside = usage.total_tokens - prompt - output if usage.total_tokens else 0
@@ -252,7 +255,7 @@ def _tokens(call: Call, usage: Usage, node: Node) -> list[Part]:
         parts += split_modality(
             part, "audio", given.audio_tokens or 0, hits.audio_tokens or 0, made.audio_tokens or 0
         )
-    drawn = output if made is _NO_OUTPUT and is_image(node) else made.image_tokens or 0
+    drawn = output if made is _PLAIN_OUTPUT and is_image(node) else made.image_tokens or 0
     if given.image_tokens or drawn:
         parts += split_modality(part, "image", given.image_tokens or 0, hits.image_tokens or 0, drawn)
     if given.web_search_requests and not usage.server_tool_use:

@@ -5,7 +5,7 @@ from typing import Any
 
 from llmbill.calls import NO_USAGE, SUMMARY, Call
 from llmbill.usage import strays, tags, times
-from llmbill.usage.counts import count, inclusive, split_modality
+from llmbill.usage.counts import NO_INPUT, count, inclusive, split_modality
 from llmbill.usage.node import get, objects, text
 
 _MODEL_CALLS = ("chat", "generate_content", "text_completion", "embeddings")
@@ -77,6 +77,8 @@ def read(span: dict[str, Any], fields: dict[str, Any]) -> tuple[Call, dict[str, 
         prompt, cached, written = (used.get(kind, 0) for kind in ("input", "read", "write"))
         if cached + written > prompt:  # The emitter kept Anthropic's meaning.
             prompt += cached + written
+        if "input" not in used:
+            call.problem = NO_INPUT
         output, thinking = used.get("output", 0), used.get("thinking")
         if thinking and thinking > output:  # The emitter kept Google's.
             output += thinking

@@ -219,6 +219,8 @@ class Reader:
         if node.type == "message_start" and type(node.message) is Node:
             call = anthropic.read(node.message)
             self._dress(call, (*chain, node.message))
+        elif type(node.message) is Node:  # The Python SDK's message_stop holds the whole response.
+            self._visit(node.message, (*chain, node.message))
         line = chain[0]
         self.streams.event(
             node, str(line.request_id or line.stream_id or line.task_id or "")[:200], self.line, call

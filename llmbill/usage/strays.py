@@ -56,7 +56,8 @@ def _find(value: Any, path: str, parent: str, *, quoted: bool) -> str | None:
     quoted = quoted or value.get("role") in ("user", "system", "tool", "developer")
     if quoted and not any(type(value.get(key)) is dict for key in _USAGE_KEYS):
         return None
-    if "usage" not in parent and any(value.keys() <= keys for keys in _COUNT_REPLIES):
+    counted = int in map(type, value.values())
+    if counted and "usage" not in parent and any(value.keys() <= keys for keys in _COUNT_REPLIES):
         return None
     if type(value.get("key")) is str and type(value.get("value")) is dict:  # An OpenTelemetry attribute.
         value = {value["key"]: get(value, "value", "intValue") or value["value"]}

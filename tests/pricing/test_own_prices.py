@@ -38,6 +38,7 @@ def book_of(*fields, provider="openai", model="m"):
         (book_of("input_per_token: 0.15"), 4, "unknown key"),
         (book_of("input: 0.15") + "\nunit: per token", 5, "per million tokens"),
         (book_of("input: 1", "tools: {web_search: 0.01}"), 5, "per 1,000"),
+        (book_of("input: 1", "checked: 03/12/2026"), 5, "such as 2026-12-03"),
         (book_of("input: -1"), 4, "greater than or equal to 0"),
         (book_of("input: .nan"), 4, "decimal"),
         (book_of("output: 1"), 3, "no `input`"),

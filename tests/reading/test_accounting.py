@@ -19,6 +19,7 @@ STRAYS = {
     "another key": {"llm": claude()},
     "another key, as a string": {"payload": QUOTE},
     "named content": {"content": claude()},
+    "named object": {"object": claude()},
     "named text": {"text": QUOTE},
     "top-level counts": {"model": "gpt-5.4", **COUNTS},
     "short names": {"model": "gpt-5.4", "tokens_in": 5, "tokens_out": 2},
