@@ -228,8 +228,8 @@ class Reader:
 
     def _plain(self, line: dict[str, Any], chain: Chain) -> None:
         """The formats that are too rare, or too loose, to be worth a place in Node."""
-        if "resourceSpans" in line:
-            self._each(lambda *span: self._tagged(otel.read(*span), chain), otel.spans(line))
+        if spans := list(otel.spans(line)):
+            self._each(lambda *span: self._tagged(otel.read(*span), chain), spans)
         elif events := objects(line.get("logEvents")):  # CloudWatch.
             self._each(self._value, [(encode(event.get("message")), ()) for event in events])
         elif not self._plain_body(line, chain):

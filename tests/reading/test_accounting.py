@@ -40,6 +40,7 @@ STRAYS = {
     "codex": {"type": "event_msg", "payload": {"type": "token_count", "info": {"last_token_usage": COUNTS}}},
     "openinference": otlp(span(NO_GEN_AI | {"llm.token_count.prompt": 5})),
     "an unknown operation": otlp(span({"gen_ai.operation.name": "completion"})),
+    "spans out of place": {"resourceSpans": [{"spans": [span()]}]},
     "otlp logs": {"resourceLogs": [{"logRecords": [{"attributes": attributes(COUNTS)}]}]},
     "a negative count": claude(input=-1),
     "a fraction": claude(input=1.5),
