@@ -31,6 +31,11 @@ def settle(store: Store, changed: list[int], ids: str | None = None) -> None:
         _mark(store, records, f"records.id, {short}")
     if copied := match_copies(store, changed):
         _mark(store, f"SELECT * FROM parts JOIN {copied} USING (record) WHERE part = 0", "family, mark, nth")
+        # This is a judgement, where an id is a proof, so the user hears of it.
+        if repeats := store.one(f"SELECT count(*) - count(DISTINCT (family, mark, nth)) FROM {copied}"):
+            store.notes.append(
+                f"Calls without an id count once where files are copies or overlap. Repeats left out: {repeats:,}."
+            )
     store.run(f"""
         UPDATE sources SET calls = n.calls, duplicates = n.duplicates, shared_ids = 0,
             first = n.first, last = n.last

@@ -120,6 +120,7 @@ def open_ledger(path: Path | None, *, write: bool = False, create: bool = False)
             if write:
                 store.run("COMMIT")
         except BaseException:
+            store.db.interrupt()  # Or closing would wait for a query that Ctrl-C has left running.
             store.db.close()
             raise
         store.run("USE memory; DETACH ledger")
@@ -142,7 +143,11 @@ def explained(name: str) -> Iterator[None]:
             ) from None
         raise LlmbillError(f"{name}: {str(error).splitlines()[0]}") from None
     except Exception as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # DuckDB wraps it.
+        # DuckDB wraps Ctrl-C, or keeps only these words of it.
+        if (
+            isinstance(error.__cause__ or error.__context__, KeyboardInterrupt)
+            or str(error) == "Query interrupted"
+        ):
             raise KeyboardInterrupt from None
         if isinstance(error, duckdb.Error) and str(error).startswith(("Corrupt", "Serialization")):
             raise LlmbillError(
@@ -154,6 +159,10 @@ def explained(name: str) -> Iterator[None]:
 def _create(store: Store, path: Path) -> None:
     """Under another name first, so that a ledger is never seen half made."""
     path = path.resolve()
+    if (log := Path(f"{path}.wal")).exists() and not path.exists():
+        raise LlmbillError(
+            f"{log}: holds the last ingest of a ledger that is gone. Move it beside that ledger, or delete it."
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".llmbill-", dir=path.parent) as folder:
         draft = Path(folder, "new.duckdb")

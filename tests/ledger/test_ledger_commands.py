@@ -12,6 +12,7 @@ from keeping import KINDS, LEDGER, Bench, append, call, calls, held, price, put,
 from support import COMMAND, as_json, claude, line, run, write
 
 import llmbill
+from llmbill.ledger.store import open_ledger
 
 BAD = b'{"model": "claude-sonnet-4-6", "usage": {\n'
 each_kind = pytest.mark.parametrize("kind", KINDS)
@@ -21,7 +22,7 @@ each_kind = pytest.mark.parametrize("kind", KINDS)
 def pipe(monkeypatch):
     """Ingest bytes from standard input."""
 
-    def ingest(data, *options, **fields):
+    def ingest(data, **fields):
         read, written = os.pipe()
         os.write(written, data)
         os.close(written)
@@ -175,8 +176,9 @@ def _database(sql):
         (lambda: put(LEDGER, b""), "not an llmbill ledger"),
         (lambda: put(LEDGER, b"12345678DUCK" + b"x" * 20_000), "llmbill.duckdb"),
         (lambda: (run("ingest", "app.log"), os.truncate(LEDGER, 20_000)), "llmbill.duckdb"),
+        (lambda: put(f"{LEDGER}.wal", b"left behind"), "ledger"),
     ],
-    ids=["newer", "other", "no version", "text", "empty", "junk", "cut"],
+    ids=["newer", "other", "no version", "text", "empty", "junk", "cut", "only its log"],
 )
 def test_a_file_that_is_not_our_ledger_is_left_untouched(make, message):
     put("app.log", call(1))
@@ -210,6 +212,11 @@ def test_no_text_of_a_prompt_or_reply_is_kept():
     with duckdb.connect(LEDGER, read_only=True) as db:  # Compression could hide it from the search above.
         rows = str([db.sql(f"FROM {name}").fetchall() for (name,) in db.sql("SHOW TABLES").fetchall()])
     assert "app.log" in rows and "zebra" not in rows
+
+
+def test_ctrl_c_inside_a_query_is_no_crash():
+    with pytest.raises(KeyboardInterrupt), open_ledger(LEDGER, write=True, create=True):
+        raise RuntimeError("Query interrupted")
 
 
 def test_threads_take_turns():

@@ -59,6 +59,12 @@ def test_equal_lines_without_an_id_are_separate_calls_yet_a_copy_adds_nothing():
     assert bench.tally() == tally([7] * 3)
 
 
+def test_a_result_says_when_it_took_files_for_copies():
+    for name in ("a.log", "b.log"):
+        put(name, calls([7, 7], "no id"))
+    assert "Repeats left out: 2" in as_json("report", ".")["notes"][0]
+
+
 def test_files_that_only_began_alike_part_again():
     bench, kind = Bench(), "no id, undated"
     put("a.log", calls([1, 2, 3], kind))
