@@ -120,7 +120,6 @@ def open_ledger(path: Path | None, *, write: bool = False, create: bool = False)
             if write:
                 store.run("COMMIT")
         except BaseException:
-            store.db.interrupt()  # Or closing would wait for a query that Ctrl-C has left running.
             store.db.close()
             raise
         store.run("USE memory; DETACH ledger")
