@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo compare-prices test lint
+.PHONY: demo bench compare-prices test lint
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -14,6 +14,9 @@ demo: $(READY)
 	$(BIN)/llmbill report samples/logs --by feature
 	$(BIN)/llmbill reconcile samples/logs --invoice samples/invoices/openai-cost.csv
 	$(BIN)/llmbill reconcile samples/logs --invoice samples/invoices/anthropic-cost.csv; test $$? = 1
+
+bench: $(READY)
+	$(BIN)/python tools/bench/run.py $(ARGS)
 
 compare-prices: $(READY)
 	$(BIN)/python tools/compare_catalogue.py

@@ -13,6 +13,7 @@ AUDIO_TIME = "audio_ms"
 STATED = "stated"  # The vendor's own charge, counted in units of 10**-STATED_PLACES USD.
 STATED_PLACES = 12
 UNKNOWN = "unknown"
+OVERLAP = "cache counts over the prompt's size"  # Stands among a call's unknown counters.
 NAMED_TAGS = ("task_id", "feature", "tenant")
 FULL_ID = 20  # An id of this many characters identifies a call by itself. Gemini's, the shortest, have 22.
 

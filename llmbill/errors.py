@@ -16,6 +16,14 @@ class IncompleteWarning(UserWarning):
     """A result leaves out calls that could not be read or priced."""
 
 
+def is_interrupt(error: Exception) -> bool:
+    """DuckDB wraps Ctrl-C, or keeps only these words of it."""
+    return (
+        isinstance(error.__cause__ or error.__context__, KeyboardInterrupt)
+        or str(error) == "Query interrupted"
+    )
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers near spellings; empty if there are none."""
     near = get_close_matches(word, sorted(set(known)), n=3, cutoff=0.7)

@@ -19,6 +19,7 @@ from llmbill.pricing.engine import Prices
 from llmbill.usage import hosts
 
 Row = TypeVar("Row", Charge, Quantity)
+Groups = dict[tuple[str | None, str], list[Statement]]  # By vendor and currency.
 
 
 class Account(Struct, kw_only=True):
@@ -60,14 +61,7 @@ def split(invoice: Invoice, store: Store, prices: Prices, scope: Scope, own_zone
     """With `own_zone`, the scope's zone is where the bare days of a plain table begin."""
     statements = [_completed(each, scope, own_zone) for each in invoice.statements]
     bill = Bill([], [], [], [*invoice.notes, *(note for each in statements for note in each.notes)])
-    groups: dict[tuple[str | None, str], list[Statement]] = {}
-    for statement in (each for each in statements if each.has_money):
-        keys = {(c.provider, c.currency or "") for c in statement.charges if c.kind in COMPARED}
-        idle = (
-            {(statement.provider, scope.currency)} if statement.provider and not statement.charges else set()
-        )
-        for key in sorted(keys or idle, key=str):
-            groups.setdefault(key, []).append(statement)
+    groups = _grouped(statements, scope.currency)
     _check(groups, statements)
     reset: dict[int, Span] = {}
     for (provider, currency), own in groups.items():
@@ -142,7 +136,23 @@ def _completed(statement: Statement, scope: Scope, own_zone: bool) -> Statement:
     )
 
 
-def _check(groups: dict[tuple[str | None, str], list[Statement]], statements: list[Statement]) -> None:
+def _grouped(statements: list[Statement], currency: str) -> Groups:
+    """A vendor's file without charges still says that nothing was billed on its days."""
+    groups: Groups = {}
+    for statement in sorted(
+        (each for each in statements if each.has_money), key=lambda each: not each.charges
+    ):
+        keys = {(c.provider, c.currency or "") for c in statement.charges if c.kind in COMPARED}
+        if statement.provider and not statement.charges:
+            keys = {
+                next((key for key in groups if key[0] == statement.provider), (statement.provider, currency))
+            }
+        for key in sorted(keys, key=str):
+            groups.setdefault(key, []).append(statement)
+    return groups
+
+
+def _check(groups: Groups, statements: list[Statement]) -> None:
     files = some(dict.fromkeys(each.file for each in statements))
     if not groups:
         kinds = {charge.kind for each in statements for charge in each.charges}

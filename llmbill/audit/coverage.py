@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from llmbill.audit.results import Coverage, Days, Reject, Unpriced, counted, some
-from llmbill.calls import UNDATED
+from llmbill.calls import OVERLAP, UNDATED
 from llmbill.ledger import inventory, usage
 from llmbill.ledger.priced import Priced
 from llmbill.money import plain, shown, total
@@ -129,9 +129,11 @@ def _notes(coverage: Coverage, priced: Priced) -> list[str]:
         notes.append(
             f"Undated: {counted(coverage.undated_calls, 'call')}.{counted_in} --date gives them a day or a month."
         )
-    if coverage.unknown_counters:
+    if unknown := [name for name in coverage.unknown_counters if name != OVERLAP]:
+        notes.append(f"Not priced, as llmbill does not know these counters: {some(unknown, 8)}.")
+    if OVERLAP in coverage.unknown_counters:
         notes.append(
-            f"Not priced, as llmbill does not know these counters: {some(coverage.unknown_counters, 8)}."
+            "Some calls report more cached tokens than their prompt has. Those are priced up to its size."
         )
     if coverage.catalogue_cost:
         notes.append(

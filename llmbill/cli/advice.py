@@ -28,7 +28,7 @@ def explain(
     """
     from llmbill.audit.explain import explain
 
-    with session(logs, selection, [output.out]) as asked, asked.store() as store:
+    with session(logs, selection, output.out) as asked, asked.store() as store:
         result = explain(store, asked.engine, asked.scope, name)
     finish(result, output)
 
@@ -51,7 +51,7 @@ def savings(
     from llmbill.audit.savings import savings
     from llmbill.ledger.priced import Priced
 
-    with session(logs, selection, [output.out]) as asked:
+    with session(logs, selection, output.out) as asked:
         swaps = swaps_of(asked.engine, pairs("--swap", swap))
         with asked.store() as store:
             priced = Priced(store, for_swaps(asked.engine, swaps), asked.scope)

@@ -26,7 +26,7 @@ def report(
     from llmbill.audit.overview import overview
     from llmbill.audit.report import report
 
-    with session(logs, selection, [output.out]) as asked, asked.priced(latest_month=compare) as priced:
+    with session(logs, selection, output.out) as asked, asked.priced(latest_month=compare) as priced:
         result = report(priced, dimensions(by, "model"), with_previous=compare)
         result.overview = overview([priced]) if output.form == "html" else None
     finish(result, output)
@@ -61,7 +61,7 @@ def budget(
         raise LlmbillError("--baseline and --max-increase go together. Give both.")
     if by and most is None:
         raise LlmbillError("--by needs --max. A rule in the config has its own `by`.")
-    with session(logs, selection, [output.out, baseline]) as asked:
+    with session(logs, selection, output.out, baseline) as asked:
         rules = asked.settings.budgets if most is None else (Rule(max_cost=most, by=tuple(dimensions(by))),)
         saved = (
             read_baseline(baseline, max_increase or Decimal(0), asked.scope.currency) if baseline else None

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from llmbill.cli.books import engine
-from llmbill.cli.options import Books, By, Logs, Selection, dimensions, number, pairs, session, text
+from llmbill.cli.options import Books, By, Logs, Selection, dimensions, number, pairs, protect, session, text
 from llmbill.cli.output import Output, ReconcileOutput, complain, finish
 
 Invoices = Annotated[
@@ -51,7 +51,7 @@ def reconcile(
     from llmbill.audit.overview import overview
 
     with (
-        session(logs, selection, [output.out, *invoice]) as asked,
+        session(logs, selection, output.out, *invoice) as asked,
         asked.audit(invoice, layout.given(), threshold, min_amount) as (_, matches, result),
     ):
         if output.form == "html" and result.currency:
@@ -72,7 +72,7 @@ def chargeback(
     from llmbill.audit.chargeback import chargeback
 
     with (
-        session(logs, selection, [output.out, *invoice]) as asked,
+        session(logs, selection, output.out, *invoice) as asked,
         asked.audit(invoice, layout.given()) as audit,
     ):
         result = chargeback(audit, dimensions(by, "tenant"))
@@ -90,6 +90,7 @@ def invoice(
     from llmbill.audit.invoice import describe, read
     from llmbill.money import currency_code
 
+    protect(output.out, *files)
     finish(describe(read(files, engine(books), layout.given()), currency_code(books.currency)), output)
 
 

@@ -43,9 +43,7 @@ def export(
     chosen = form or _form_of(out)
     if chosen == "parquet" and _is_terminal(out):
         raise LlmbillError("Parquet is not for a terminal. Name a file with --out.")
-    with _delivered(out) as draft, session(logs, selection, [out]) as asked, asked.priced() as priced:
-        if out and out.exists() and priced.store.is_ledger and out.samefile(priced.store.name):
-            raise LlmbillError(f"--out {out}: this is the ledger. Name another file.")
+    with session(logs, selection, out) as asked, _delivered(out) as draft, asked.priced() as priced:
         result = Exported(**heading(priced))
         with explained(str(out or draft)):
             if chosen == "parquet":

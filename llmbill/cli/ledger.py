@@ -24,7 +24,7 @@ def ingest(
     Example:
       llmbill ingest logs/
     """
-    with session(logs, reading, [output.out]) as asked:
+    with session(logs, reading, output.out) as asked:
         result = asked.ingest()
     finish(result, output)
 

@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 from llmbill.cli import advice, audits, bills, books, export, ledger
 from llmbill.cli.options import grouped
 from llmbill.cli.output import EXIT_CODES, complain
-from llmbill.errors import LlmbillError
+from llmbill.errors import LlmbillError, is_interrupt
 from llmbill.version import VERSION
 
 _HELP = """Audit LLM bills: what the calls cost, who spent it, and whether the invoice is right.
@@ -53,7 +53,7 @@ def _guard(work: Callable[..., Any], *arguments: Any) -> Any:
     except Exception as error:
         if type(error).__module__.startswith("typer") or os.environ.get("LLMBILL_DEBUG"):
             raise
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # DuckDB wraps it.
+        if is_interrupt(error):
             raise KeyboardInterrupt from None
         message = f"This is a bug: {type(error).__name__}: {error}. LLMBILL_DEBUG=1 shows where."
     with suppress(OSError):

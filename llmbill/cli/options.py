@@ -126,8 +126,22 @@ def pairs(option: str, given: list[str] | None) -> Iterator[tuple[str, str]]:
         yield name.strip(), value
 
 
+def protect(out: Path | None, *inputs: str | Path | None) -> None:
+    """A slip in --out must not cost a log, a bill or a ledger."""
+    if out and out.is_file():
+        with out.open("rb") as file:
+            is_ledger = file.read(12)[8:] == b"DUCK"
+        is_input = any(each and Path(each).is_file() and out.samefile(each) for each in inputs)
+        if is_ledger or is_input or out.suffix.lower() in (".jsonl", ".ndjson", ".gz", ".zst", ".yaml"):
+            what = "the ledger" if is_ledger else "an input"
+            raise LlmbillError(f"--out {out}: this is {what}, so it is left as it is. Name another file.")
+
+
 @contextmanager
-def session(logs: list[str] | None, options: Reading, not_logs: list[Path | None]) -> Iterator["Session"]:
+def session(
+    logs: list[str] | None, options: Reading, out: Path | None, *inputs: Path | None
+) -> Iterator["Session"]:
+    """`inputs` are the files other than logs that the command reads."""
     from llmbill.cli.progress import progress_bar
     from llmbill.session import Session
 
@@ -138,7 +152,8 @@ def session(logs: list[str] | None, options: Reading, not_logs: list[Path | None
         given["where"].setdefault(name, []).append(value)
     if logs == ["-"] and sys.stdin is None:
         raise LlmbillError("Standard input is closed. Pipe the logs in, or name their files.")
+    protect(out, *(logs or ()), *inputs, options.config, *given["prices"])
     with progress_bar() as progress:
         yield Session(
-            logs=logs or (), not_logs=[path for path in not_logs if path], progress=progress, **given
+            logs=logs or (), not_logs=[path for path in (out, *inputs) if path], progress=progress, **given
         )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 from typer import Exit, Option
 
-from llmbill.cli.options import text
+from llmbill.cli.options import protect, text
 from llmbill.errors import LlmbillError
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ class ReconcileOutput(GateOutput):
 def finish(result: "Result", output: Output) -> NoReturn:
     from llmbill.render.formats import page_of, render
 
+    protect(output.out)
     form, to_screen = output.form, output.out is None or str(output.out) == "-"
     loud = not output.quiet or result.outcome != "clean" or result.warns
     screen = to_screen and sys.stdout.isatty()

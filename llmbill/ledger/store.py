@@ -13,7 +13,7 @@ from typing import Any
 import duckdb
 from msgspec import json
 
-from llmbill.errors import LlmbillError
+from llmbill.errors import LlmbillError, is_interrupt
 
 SCHEMA_VERSION = 1
 DEFAULT_PATH = Path("llmbill.duckdb")
@@ -142,11 +142,7 @@ def explained(name: str) -> Iterator[None]:
             ) from None
         raise LlmbillError(f"{name}: {str(error).splitlines()[0]}") from None
     except Exception as error:
-        # DuckDB wraps Ctrl-C, or keeps only these words of it.
-        if (
-            isinstance(error.__cause__ or error.__context__, KeyboardInterrupt)
-            or str(error) == "Query interrupted"
-        ):
+        if is_interrupt(error):
             raise KeyboardInterrupt from None
         if isinstance(error, duckdb.Error) and str(error).startswith(("Corrupt", "Serialization")):
             raise LlmbillError(

@@ -18,12 +18,13 @@ def fix(prices: Prices, provider: str, model: str, reason: str) -> str:
     if reason == NO_MODEL:
         host = " Say who bills it with --set provider=NAME." if provider in (UNKNOWN, "other") else ""
         # On Bedrock a model's id names its region, so the rates given are that region's.
-        region = ", regions: {any: 1}" if provider == "bedrock" else ""
+        region = "\n      regions: {any: 1}" if provider == "bedrock" else ""
+        rates = "".join(f"\n      {kind}: RATE" for kind in ("input", "cache_read", "cache_write", "output"))
         return (
             f"{did_you_mean(model, prices.names(provider))}{host} If it is another name for a known model, "
             f"add to llmbill.yaml:\n  aliases: {{{name}: KNOWN_MODEL}}\n"
             f"Or save its prices per million tokens, and pass the file to --prices:\n  provider: {provider}\n"
-            f"  models:\n    {name}: {{input: RATE, cache_read: RATE, cache_write: RATE, output: RATE{region}}}"
+            f"  models:\n    {name}:{rates}{region}"
         ).lstrip()
     if reason.startswith("no "):
         return (

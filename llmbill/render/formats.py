@@ -12,7 +12,11 @@ TOP = 20
 
 def view_of(result: Result) -> ModuleType:
     """It has `page(result, top)` and `records(result)`, and `cases`, `metrics` and `pictures` where they fit."""
-    return import_module(f"llmbill.render.views.{type(result).__module__.rpartition('.')[2]}")
+    return import_module(f"llmbill.render.views.{_name(result)}")
+
+
+def _name(result: Result) -> str:
+    return type(result).__module__.rpartition(".")[2]
 
 
 def page_of(result: Result, top: int = TOP) -> Page:
@@ -43,11 +47,11 @@ def render(
     elif form == "junit":
         from llmbill.render import junit
 
-        text = junit.render(type(result).__name__.lower(), view_of(result).cases(result), result)
+        text = junit.render(_name(result), view_of(result).cases(result), result)
     elif form == "prometheus":
         from llmbill.render import prometheus
 
-        text = prometheus.render(type(result).__name__.lower(), view_of(result).metrics(result), result)
+        text = prometheus.render(_name(result), view_of(result).metrics(result), result)
     else:
         from llmbill.render import html
 

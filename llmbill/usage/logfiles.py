@@ -7,6 +7,8 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -83,23 +85,33 @@ def open_log(path: str) -> Any:
 
 
 def _inflated(file: io.BufferedReader, gzip: bool) -> Iterator[bytes]:
+    """Through a bare decompressor, as the libraries' file objects drop what they had read of a cut file."""
     if gzip:
-        from isal import igzip, isal_zlib
+        from isal import igzip_lib
 
-        opened: Any = igzip.open(file)  # type: ignore[no-untyped-call]
-        damage: Any = isal_zlib.error
+        new: Any = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)
+        damage: Any = igzip_lib.IsalError
     else:
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:
             from backports import zstd
-        opened, damage = zstd.open(file), zstd.ZstdError
-    with file, opened:
-        try:
-            while chunk := opened.read1(_CHUNK):
-                yield chunk
-        except (EOFError, OSError, damage):
-            yield FAULT + b"the compressed file is cut short or damaged from here on. Copy it again"
+        new, damage = zstd.ZstdDecompressor, zstd.ZstdError
+    with file, suppress(damage):
+        member, data = new(), b""
+        while data := data or file.read(_CHUNK // 16):
+            yield from filter(None, [member.decompress(data, _CHUNK)])
+            while not member.eof and not member.needs_input:
+                yield from filter(None, [member.decompress(b"", _CHUNK)])
+            data = b""
+            if member.eof:  # Another member may follow, or padding.
+                data = member.unused_data.lstrip(b"\0")
+                while not data and file.peek(1):
+                    data = file.read(_CHUNK // 16).lstrip(b"\0")
+                if not data:
+                    return
+                member = new()
+    yield FAULT + b"the compressed file is cut short or damaged from here on. Copy it again"
 
 
 def values_in(text: bytes) -> int:

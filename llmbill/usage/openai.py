@@ -3,7 +3,17 @@
 import re
 from typing import Any
 
-from llmbill.calls import AUDIO_TIME, NO_USAGE, NOT_BILLED, STATED, STATED_PLACES, Call, Part, provider_name
+from llmbill.calls import (
+    AUDIO_TIME,
+    NO_USAGE,
+    NOT_BILLED,
+    OVERLAP,
+    STATED,
+    STATED_PLACES,
+    Call,
+    Part,
+    provider_name,
+)
 from llmbill.usage import anthropic, hosted_tools
 from llmbill.usage.counts import (
     NO_COUNTS,
@@ -246,7 +256,7 @@ def _tokens(call: Call, usage: Usage, node: Node) -> list[Part]:
         # A gateway kept Anthropic's meaning with its names: for the writes, or for the reads too.
         prompt += written if given.cached_tokens and cached <= prompt else cached + written
     elif cached + written > prompt:
-        call.unknown = ",".join(filter(None, (call.unknown, "cache counts over the prompt's size")))
+        call.unknown = ",".join(filter(None, (call.unknown, OVERLAP)))
 
     part = inclusive(prompt, cached, written, long, output, thinking)
     parts = [part]

@@ -1,11 +1,13 @@
 """Every line is accounted for: usage is never skipped, what is no call is, and no text is kept."""
 
+import gzip
 import json
+import zlib
 from pathlib import Path
 
 import pytest
 from reading.logbook import SECRET, attributes, gemini, langchain, litellm, otlp, read, span, step, transcript
-from support import chat, claude, line, run, write
+from support import as_json, chat, claude, line, run, write
 
 import llmbill
 
@@ -155,3 +157,13 @@ def test_cost_takes_text_and_sdk_objects(response):
 def test_cost_explains_what_is_not_one_response(response):
     with pytest.raises(llmbill.LlmbillError):
         llmbill.cost(response)
+
+
+def test_a_cut_archive_keeps_the_lines_before_the_cut():
+    whole = gzip.compress(write("a.jsonl", *(line(claude()) for _ in range(200))).read_bytes())
+    cut = whole[: len(whole) // 2]
+    Path("a.jsonl.gz").write_bytes(cut)
+    kept = zlib.decompressobj(31).decompress(cut).count(b"\n")
+    coverage = as_json("report", "a.jsonl.gz", code=3)["coverage"]
+    assert (coverage["calls"], coverage["rejected"]) == (kept, 1)
+    assert kept > 50

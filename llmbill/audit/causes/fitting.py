@@ -32,6 +32,7 @@ class Theory(NamedTuple):
 
     steps: int
     deltas: list[float]  # What it adds to each point.
+    alone: bool = False  # With a ratio on top, it would be just another ratio.
 
 
 class Fit(NamedTuple):
@@ -63,7 +64,9 @@ class _Search(NamedTuple):
         for n, theory in enumerate(self.theories):
             if n and not any(theory.deltas[point] for point in left):
                 continue
-            for ratio in dict.fromkeys([Decimal(1), *self._ratios(theory, left, loose)]):
+            for ratio in dict.fromkeys(
+                [Decimal(1), *([] if theory.alone else self._ratios(theory, left, loose))]
+            ):
                 if (n or ratio != 1) and (closed := self._closed(theory, ratio, left, loose)):
                     yield Fit(n, ratio, closed)
 
@@ -75,7 +78,7 @@ class _Search(NamedTuple):
             if other is own:
                 break
             for n, theory in enumerate(self.theories):
-                plain = other.ratio != 1 and theory.steps == 1
+                plain = other.ratio != 1 and theory.steps == 1 and not theory.alone
                 if plain and all(
                     self._misfit(point, theory, float(other.ratio)) <= self.points[point].slack
                     for point in own.points
@@ -126,7 +129,11 @@ class _Search(NamedTuple):
         if ratio != 1:
             if len(gains) < 2 + bool(theory.steps):
                 return frozenset()
-            freedom += (_ROUND_RATIO if is_round else max(gains) + _ODDS) + 2 * bool(theory.steps)
+            freedom += (_ROUND_RATIO if is_round else max(gains) + _ODDS) + log(len(self.theories)) * bool(
+                theory.steps
+            )
         # Lines that fit among many that do not are what chance looks like.
-        freedom += log(1 + len(left) - len(gains)) * (len(gains) < 4)
+        tracks = {self.points[n].track for run in kept for n in run}
+        unfitted = sum(self.points[n].track in tracks for n in left) - len(gains)
+        freedom += 3 * log(1 + unfitted)
         return frozenset(n for run in kept for n in run) if sum(gains) - freedom >= _ODDS else frozenset()

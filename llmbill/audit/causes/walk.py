@@ -136,7 +136,10 @@ class _Walk:
             )
             for cell in cells
         ]
-        theories = [Theory(len(steps), list(map(float, deltas))) for deltas, steps in tried.items()]
+        theories = [
+            Theory(len(steps), list(map(float, deltas)), steps in ((_CENTS,), (_DOLLARS,)))
+            for deltas, steps in tried.items()
+        ]
         for found in fit(points, theories):
             steps = list(tried.values())[found.theory]
             for cell in (cells[n] for n in sorted(found.points)):

@@ -1,0 +1,132 @@
+"""The base call costs $0.45, and has 110,000 tokens."""
+
+import subprocess
+
+import pytest
+from support import COMMAND, as_json, claude, line, run, write
+
+
+def on(day, month=12, **tags):
+    return line(claude(), f"2026-{month:02}-{day:02}T12:00:00Z", **tags)
+
+
+def checks(rule, *options, code=0):
+    write("llmbill.yaml", "budgets:", f"  - {rule}")
+    result = as_json("budget", *options, code=code)
+    return {tuple(check["key"].values()): (check["actual"], check["status"]) for check in result["checks"]}
+
+
+@pytest.mark.parametrize(
+    ("most", "code", "status"), [("0.90", 0, "ok"), ("0.8999", 1, "over"), ("0", 1, "over")]
+)
+def test_the_cap_itself_is_within_budget(most, code, status):
+    result = as_json("budget", write("a.jsonl", on(1), on(2)), "--max", most, code=code)
+    assert (result["status"], result["checks"][0]["actual"]) == (status, "0.9")
+
+
+def test_a_pipe():
+    text = write("a.jsonl", on(1), on(2)).read_bytes()
+    assert (
+        subprocess.run([*COMMAND, "budget", "-", "--max", "0.5"], input=text, capture_output=True).returncode
+        == 1
+    )
+
+
+def test_with_by_the_cap_holds_for_each_group():
+    write("a.jsonl", on(1, tenant="a"), on(1, tenant="b"), on(1), on(2))
+    run("budget", "a.jsonl", "--max", "0.9", "--by", "tenant")
+    result = as_json("budget", "a.jsonl", "--max", "0.5", "--by", "tenant", code=1)
+    assert [check["key"] for check in result["checks"] if check["status"] == "over"] == [{"tenant": None}]
+
+
+def test_the_gate_fails_closed():
+    write("a.jsonl", on(1), line(claude(model="claude-unheard-of")))
+    assert as_json("budget", "a.jsonl", "--max", "1", code=3)["status"] == "incomplete"
+    run("budget", "a.jsonl", "--max", "0.4", code=1)
+    run("budget", "a.jsonl", "--max", "1", "--max-incomplete", "50")
+    run("budget", "a.jsonl", "--max", "1", "--max-incomplete", "49.9", code=3)
+    run("budget", write("empty.jsonl"), "--max", "1", "--max-incomplete", "100", code=3)
+    run("budget", "a.jsonl", code=2)
+    run("budget", "a.jsonl", "--max", "nan", code=2)
+    run("budget", "--max", "1", code=2)
+
+
+def test_the_ledgers_default_period_is_its_latest_month():
+    run("ingest", write("a.jsonl", on(1, 11), on(2, 11), on(1)))
+    assert as_json("budget", "--max", "0.5")["period"]["first"] == "2026-12-01"
+    run("budget", "--max", "0.5", "--month", "2026-11", code=1)
+    run("budget", "a.jsonl", "--max", "1", code=1)
+
+
+def test_rules_for_days_weeks_and_months():
+    write("a.jsonl", on(30, 11), on(1), on(1), on(8))
+    assert checks("{period: day, max_cost: 0.5}", "a.jsonl", code=1)["2026-12-01",] == ("0.9", "over")
+    assert checks("{period: month, max_tokens: 330000}", "a.jsonl") == {
+        ("2026-11",): ("110000", "ok"),
+        ("2026-12",): ("330000", "ok"),
+    }
+    # The week began in November, and is judged whole.
+    assert checks("{period: week, max_cost: 1}", "a.jsonl", "--month", "2026-12", code=1)["2026-11-30",] == (
+        "1.35",
+        "over",
+    )
+
+
+def test_undated_calls_cannot_slip_past_a_daily_cap():
+    write("a.jsonl", on(1), on(2), line(claude(), at=None))
+    assert checks("{period: day, max_cost: 0.5}", "a.jsonl", code=3)[None,] == ("0.45", "incomplete")
+    checks("{period: day, max_cost: 1.35}", "a.jsonl")
+
+
+def test_a_filter_and_a_warning_level():
+    write("a.jsonl", on(1, feature="x"), on(1, feature="y"))
+    assert checks("{where: {feature: x}, max_cost: 0.5, warn_percent: 90}", "a.jsonl") == {
+        (): ("0.45", "warn")
+    }
+    assert "warn" in run("budget", "a.jsonl", "--quiet").stdout
+    assert checks("{where: {feature: z}, max_cost: 0.5}", "a.jsonl", code=3) == {(): ("0", "incomplete")}
+
+
+def test_p95_forecast_and_cache_floor():
+    write(
+        "a.jsonl", on(1, task_id="t"), on(2, task_id="t"), line(claude(0, 0, cache_read_input_tokens=200_000))
+    )
+    assert checks("{max_task_p95: 0.8}", "a.jsonl", code=1) == {(): ("0.9", "over")}
+    assert checks("{min_cache_hit_rate: 0.5}", "a.jsonl") == {(): ("0.5", "ok")}
+    checks("{min_cache_hit_rate: 0.51}", "a.jsonl", code=1)
+    # $0.96 in 4 of 31 days.
+    assert checks("{max_forecast: 7}", "a.jsonl", "--as-of", "2026-12-05", code=1) == {
+        ("2026-12",): ("7.44", "over")
+    }
+    assert checks("{max_forecast: 7}", "a.jsonl", "--as-of", "2027-01-05") == {("2026-12",): ("0.96", "ok")}
+    checks("{max_task_p95: 0.8}", write("b.jsonl", on(1)), code=3)
+
+
+@pytest.mark.parametrize(
+    ("rule", "hint"),
+    [
+        ("{max_costs: 1}", "max_cost"),
+        ("{max_cost: 1, by: tenent}", "tenant"),
+        ("{max_cost: 1, where: {featur: x}}", "feature"),
+    ],
+)
+def test_a_misspelling_is_an_error_with_a_suggestion(rule, hint):
+    write("llmbill.yaml", "budgets:", f"  - {rule}")
+    assert f"Did you mean {hint}" in run("budget", write("a.jsonl", on(1)), code=2).stderr
+
+
+def test_a_baseline_limits_the_total_and_the_cost_per_task():
+    def grown(tasks, calls, code):
+        write("new.jsonl", *(on(1, task_id=f"t{n % tasks}") for n in range(calls)))
+        result = as_json("budget", "new.jsonl", "--baseline", "old.json", "--max-increase", "10", code=code)
+        return [check["status"] for check in result["checks"]]
+
+    run("report", write("old.jsonl", *(on(1, task_id=f"t{n % 3}") for n in range(10))), "--out", "old.json")
+    assert grown(3, 11, 0) == ["ok", "ok"]
+    assert grown(6, 12, 1) == ["over", "ok"]
+    assert grown(2, 8, 1) == ["ok", "over"]
+    run("budget", "new.jsonl", "--baseline", "old.json", code=2)
+    assert (
+        "not a report"
+        in run("budget", "new.jsonl", "--baseline", "new.jsonl", "--max-increase", "1", code=2).stderr
+    )

@@ -1,0 +1,151 @@
+"""With nobody watching: silent when all is well, loud when it is not, and never green by accident."""
+
+import json
+import os
+import signal
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from support import COMMAND, claude, line, run, write
+from typer.main import get_command
+
+import llmbill
+from llmbill.cli.main import app
+
+
+@pytest.fixture
+def webhook():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(500 if "broken" in self.path else 200)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.posts, server.url = [], f"http://127.0.0.1:{server.server_port}/secret"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_quiet_prints_nothing_on_a_clean_run_and_all_on_any_other():
+    write("a.jsonl", line(claude()))
+    write("bill.csv", "amount", "0.45")
+    for command in (
+        ["ingest", "a.jsonl"],
+        ["report"],
+        ["budget", "--max", "1"],
+        ["reconcile", "--invoice", "bill.csv"],
+    ):
+        assert run(*command, "--quiet").output == ""
+    assert run("report", "--quiet", "--out", "cost.prom").output == ""
+    assert "llmbill_total_cost" in Path("cost.prom").read_text()
+    assert "OVER BUDGET" in run("budget", "--max", "0.1", "--quiet", code=1).stdout
+    assert "OVER BUDGET" in run("budget", "--max", "0.1", "--quiet", "--out", "budget.xml", code=1).stderr
+
+
+def test_a_finding_is_posted_as_text(webhook):
+    write("a.jsonl", line(claude(), tenant="<!channel> ```"))
+    run("budget", "a.jsonl", "--max", "1", "--notify", webhook.url)
+    assert not webhook.posts
+    run("budget", "a.jsonl", "--max", "0.1", "--by", "tenant", "--notify", webhook.url, code=1)
+    (post,) = webhook.posts
+    assert "OVER BUDGET: $0.45" in post["text"]
+    assert "&lt;!channel&gt;" in post["text"]
+    assert post["text"].count("```") == 2
+
+
+def test_a_failed_post_hides_neither_the_finding_nor_itself(webhook):
+    write("a.jsonl", line(claude()))
+    for url in (webhook.url + "/broken", "secret"):
+        result = run("budget", "a.jsonl", "--max", "0.1", "--notify", url, code=1)
+        assert "OVER BUDGET" in result.stdout
+        assert "--notify" in result.stderr
+        assert "secret" not in result.output
+
+
+@pytest.mark.parametrize("most", ["0.1", "1"])
+def test_a_closed_pipe_is_neither_a_finding_nor_a_pass(most):
+    write("a.jsonl", line(claude()))
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*COMMAND, "budget", "a.jsonl", "--max", most], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_ctrl_c_is_neither():
+    os.mkfifo("slow.jsonl")
+    with subprocess.Popen(
+        [*COMMAND, "budget", "slow.jsonl", "--max", "1"], stderr=subprocess.PIPE
+    ) as process:
+        with open("slow.jsonl", "w"):  # This returns once the command is reading.
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        assert b"Traceback" not in process.stderr.read()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_trouble():
+    write("a.jsonl", line(claude()))
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [*COMMAND, "budget", "a.jsonl", "--max", "0"], stdout=full, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, b"No space" in done.stderr) == (2, True)
+    assert "no/such/a.json" in run("report", "a.jsonl", "--out", "no/such/a.json", code=2).stderr
+
+
+def test_a_crash_is_trouble_and_not_a_finding(monkeypatch):
+    monkeypatch.delenv("LLMBILL_DEBUG")
+    monkeypatch.setattr("llmbill.audit.budget.budget", lambda *_: 1 / 0)
+    assert "bug" in run("budget", write("a.jsonl", line(claude())), "--max", "1", code=2).stderr
+
+
+def test_out_never_replaces_an_input():
+    before = write("a.jsonl", line(claude())).read_bytes()
+    run("ingest", "a.jsonl")
+    write("bill.csv", "amount", "0.45")
+    run("report", "a.jsonl", "--out", "a.jsonl", code=2)
+    run("report", "--out", "llmbill.duckdb", code=2)
+    run("reconcile", "--invoice", "bill.csv", "--out", "bill.csv", code=2)
+    assert Path("a.jsonl").read_bytes() == before
+    run("reconcile", "--invoice", "bill.csv")
+
+
+def test_the_ledger_and_the_config_can_be_named_in_the_environment(monkeypatch):
+    monkeypatch.setenv("LLMBILL_LEDGER", "elsewhere.duckdb")
+    monkeypatch.setenv("LLMBILL_CONFIG", str(write("rules.yaml", "budgets: [{max_cost: 0.1}]")))
+    run("ingest", write("a.jsonl", line(claude())))
+    run("budget", code=1)
+    assert Path("elsewhere.duckdb").exists()
+
+
+def test_every_command_has_an_example():
+    def names(command, path):
+        yield path
+        for name, inner in getattr(command, "commands", {}).items():
+            yield from names(inner, [*path, name])
+
+    for path in names(get_command(app), []):
+        assert " ".join(["llmbill", *path]) in run(*path, "--help").stdout.partition("Example")[2]
+
+
+def test_version_and_completion():
+    assert run("--version").stdout == f"llmbill {llmbill.__version__}\n"
+    asking = {"_LLMBILL_COMPLETE": "complete_bash", "COMP_WORDS": "llmbill rec", "COMP_CWORD": "1"}
+    assert subprocess.check_output(COMMAND, env=os.environ | asking, text=True).split() == ["reconcile"]
+
+
+def test_help_loads_no_heavy_library():
+    heavy = "{'duckdb', 'pandas', 'pyarrow', 'pydantic', 'rich', 'msgspec'}"
+    check = f"import sys, llmbill.cli.main; print({heavy} & sys.modules.keys())"
+    assert subprocess.check_output([COMMAND[0], "-c", check], text=True) == "set()\n"
