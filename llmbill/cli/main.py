@@ -121,6 +121,7 @@ def _options(
 
 
 def run() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses.
     try:
         app(prog_name="llmbill")
     except Exception:

@@ -37,8 +37,8 @@ def settle(store: Store, changed: list[int], ids: str | None = None) -> None:
                 f"Calls without an id count once where files are copies or overlap. Repeats left out: {repeats:,}."
             )
     store.run(f"""
-        UPDATE sources SET calls = n.calls, duplicates = n.duplicates, shared_ids = 0,
-            first = n.first, last = n.last
+        UPDATE sources SET calls = n.calls, first = n.first, last = n.last, shared_ids = 0,
+            duplicates = n.duplicates + coalesce((progress ->> 'repeats')::BIGINT, 0)
         FROM (
             SELECT source, count(*) FILTER ({IS_CALL}) AS calls,
                 count(*) FILTER (beaten AND rank >= {SUMMARY}) AS duplicates,

@@ -9,6 +9,7 @@ from llmbill.usage.rows import LABELS, NUMBERS, Batch, Texts
 
 _ROWS_AT_ONCE = 122_880  # One of DuckDB's row groups.
 _LINE, _RECORD, _LABELS = (NUMBERS.index(name) for name in ("line", "record", "labels"))
+_NAMES = [*NUMBERS, "id", *LABELS]
 _COLUMNS = ", ".join(
     [f"nullif({name}, -1) AS {name}" for name in ("latency", "ttft", "thinking")]
     + [f"nullif({name}, '') AS {name}" for name in ("id", *LABELS)]
@@ -26,20 +27,20 @@ class Loader:
     def add(self, batch: Batch) -> None:
         if not batch.records:
             return
-        numbers = numpy.frombuffer(batch.numbers, numpy.int64).reshape(-1, len(NUMBERS)).T.copy()
+        rows = numpy.frombuffer(batch.numbers, numpy.int64).reshape(-1, len(NUMBERS))
+        numbers = rows.T.copy()
         numbers[_LINE] += batch.line_shift
         numbers[_RECORD] += self._record
-        # Built from buffers, as `pyarrow.array` would import pandas.
-        arrays = [
-            pyarrow.Array.from_buffers(pyarrow.int64(), len(n), [None, pyarrow.py_buffer(n)]) for n in numbers
-        ]
+        # Built from a buffer, as `pyarrow.array` would import pandas.
+        cells = pyarrow.Array.from_buffers(pyarrow.int64(), numbers.size, [None, pyarrow.py_buffer(numbers)])
+        arrays = [cells.slice(start, len(rows)) for start in range(0, numbers.size, len(rows))]
         labels = [
-            pyarrow.DictionaryArray.from_arrays(arrays[_LABELS], _strings(each)) for each in batch.labels
+            pyarrow.DictionaryArray.from_arrays(arrays[_LABELS], _strings(each), safe=False)
+            for each in batch.labels
         ]
-        names = [*NUMBERS, "id", *LABELS]
-        self._waiting.append(pyarrow.RecordBatch.from_arrays([*arrays, _strings(batch.ids), *labels], names))
+        self._waiting.append(pyarrow.RecordBatch.from_arrays([*arrays, _strings(batch.ids), *labels], _NAMES))
         self._record += batch.records
-        self._rows += len(arrays[0])
+        self._rows += len(rows)
         self._specs |= batch.specs
         if self._rows >= _ROWS_AT_ONCE:
             self._insert()

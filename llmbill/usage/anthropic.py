@@ -8,6 +8,7 @@ from llmbill.usage.node import BadLineError, Node, decode_plain, get, objects, t
 
 # A refusal with empty content still shows a few output tokens.
 _REFUSAL_TOKENS = 16
+_CLOUDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
 _STEPS = {"compaction": "compaction", "advisor_message": "advisor", "fallback_message": "fallback"}
 
 
@@ -47,7 +48,7 @@ class Usage(Iteration):
     fallback_credit: Any = None
 
 
-decode_usage = UsageDecoder(Usage)
+decode_usage = UsageDecoder(Usage).decode
 
 
 def read(node: Node) -> Call:
@@ -92,8 +93,8 @@ def fill(
         parts.append(Part(uses=tools.web_search_requests, unit="web_search"))
     call.tier = "fast" if usage.speed == "fast" else usage.service_tier or call.tier
     call.region = usage.inference_geo or call.region
-    if call.id and call.id[8:9] == "_":
-        call.provider = {"msg_bdrk": "bedrock", "msg_vrtx": "vertex"}.get(call.id[:8], call.provider)
+    if call.id:
+        call.provider = _CLOUDS.get(call.id[:9], call.provider)
     return call
 
 

@@ -31,7 +31,7 @@ class Usage(Counts, rename="camel"):
     first_byte_latency: Any = None
 
 
-_decode_usage = UsageDecoder(Usage)
+_decode_usage = UsageDecoder(Usage).decode
 
 
 def read(body: dict[str, Any]) -> Call | None:

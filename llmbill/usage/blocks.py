@@ -1,9 +1,10 @@
 """Cutting a log into blocks of whole lines, and keeping the marks by which it is known again."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 from io import BufferedReader
+from typing import Any
 
 from isal.isal_zlib import crc32
 from msgspec import Struct, field
@@ -34,6 +35,7 @@ class Log(Struct):
     held: dict[str, Stream] = field(default_factory=dict)
     lines: int = 0
     open_lines: int = 0  # Past `settled`.
+    repeats: int = 0  # Duplicates that have no record.
 
 
 def head_of(start: bytes) -> str:
@@ -65,51 +67,87 @@ def heads(path: str, sizes: Iterable[int]) -> set[str]:
     return {head_of(start[:size]) for size in sizes if size <= len(start)}
 
 
-def blocks(log: Log, size: int) -> Iterator[tuple[list[bytes], bytes | None]]:
-    """Whole lines from `log.settled` on. With the last block comes what follows the last newline."""
+class Tray:
+    """Blocks, one after another. They go straight into `memory`, and only very long lines spill over."""
+
+    def __init__(self, memory: memoryview) -> None:
+        self.memory, self.used = memory, 0
+        self.spill: list[bytes] = []
+
+    def fill(self, file: BufferedReader, size: int) -> memoryview:
+        start = self.used
+        self.used += file.readinto(self.memory[start : start + size])
+        return self.memory[start : self.used]
+
+    def add(self, chunk: bytes) -> None:
+        if self.spill or self.used + len(chunk) > len(self.memory):
+            self.spill.append(chunk)
+        else:
+            self.memory[self.used : self.used + len(chunk)] = chunk
+            self.used += len(chunk)
+
+    def __bytes__(self) -> bytes:
+        return b"".join([self.memory[: self.used], *self.spill])
+
+
+def blocks(log: Log, size: int, tray: Callable[[], Tray]) -> Iterator[tuple[int, bytes | None]]:
+    """Put whole lines from `log.settled` on in the current tray, and yield the length of each block.
+
+    With the last block comes what follows the last newline.
+    """
     try:
         with open_log(log.path) as file:
             start = b""
             log.size = log.crc = 0
 
-            def note(chunk: bytes) -> bytes:
+            def note(chunk: bytes | memoryview) -> int:
                 nonlocal start
                 start += chunk[: HEAD - len(start)]
                 log.size, log.crc = log.size + len(chunk), crc32(chunk, log.crc)
-                return chunk
+                return len(chunk)
 
             while log.size < log.settled and note(file.read(min(BLOCK, log.settled - log.size))):
                 pass
             if (log.size, log.crc) != (log.settled, log.settled_crc):
                 raise LlmbillError(f"{log.path}: was replaced while it was being read. Run it again.")
-            while (chunks := _block(file, size, log))[-1].endswith(b"\n") and file.peek(1):
-                yield list(map(note, chunks)), None
-            whole, newline, tail = b"".join(chunks).rpartition(b"\n")
-            chunks = [note(whole), note(newline)]
-            log.settled, log.settled_crc = log.size, log.crc
-            note(tail)
-            log.head = head_of(start)
-            yield chunks, tail
+            tail = None
+            while tail is None:
+                chunks, tail = _block(file, size, log, tray())
+                length = sum(map(note, chunks))
+                if tail is not None:
+                    log.settled, log.settled_crc = log.size, log.crc
+                    note(tail)
+                    log.head = head_of(start)
+                yield length, tail
     except OSError as error:
         raise LlmbillError(f"{log.path}: {error.strerror or error}.") from None
 
 
-def _block(file: BufferedReader, size: int, log: Log) -> list[bytes]:
-    chunks = [file.read(size)]
-    if len(chunks[0]) < size:
-        return chunks
-    rest = _rest_of_line(file, log)
-    if rest is None:
-        return [chunks[0][: chunks[0].rfind(b"\n") + 1], TOO_LARGE]
-    chunks += rest
+def _block(file: BufferedReader, size: int, log: Log, tray: Tray) -> tuple[list[Any], bytes | None]:
+    bulk = tray.fill(file, size)
+    # The line that `bulk` ends in is taken back, as it may prove too long, or unfinished.
+    cut = len(bulk)
+    while cut and (found := bytes(bulk[(low := max(cut - 2**14, 0)) : cut]).rfind(b"\n")) < 0:
+        cut = low
+    cut = cut and low + found + 1
+    tray.used -= len(bulk) - cut
+    line, chunks = [bytes(bulk[cut:])], [bulk[:cut]]
+    if len(bulk) < size:
+        return chunks, line[0]
     # The events of an Anthropic stream depend on each other, so a block is best ended between two streams.
-    spare = size // 4
-    while chunks[-1].endswith(b"\n") and spare > 0 and (rest := _rest_of_line(file, log)) != [b""]:
-        chunks += rest or [TOO_LARGE]
-        spare -= len(chunks[-1]) + 64
-        if not _IN_STREAM.search(chunks[-1], 0, 1000):
-            break
-    return chunks
+    spare, first = size // 4, True
+    while True:
+        rest = _rest_of_line(file, log)
+        line = [TOO_LARGE] if rest is None else line + rest
+        if not line[-1].endswith(b"\n"):
+            return chunks, b"".join(line)
+        for chunk in line:
+            tray.add(chunk)
+        chunks += line  # type: ignore[arg-type]
+        spare -= len(line[-1]) + 64
+        if spare <= 0 or not (first or _IN_STREAM.search(line[-1], 0, 1000)):
+            return chunks, None if file.peek(1) else b""
+        line, first = [], False
 
 
 def _rest_of_line(file: BufferedReader, log: Log) -> list[bytes] | None:

@@ -31,7 +31,7 @@ class UsageDecoder(Generic[U]):
         self._kind = kind
         self._decode = msgspec.json.Decoder(kind, strict=False).decode
 
-    def __call__(self, raw: Raw | bytes) -> tuple[U, str]:
+    def decode(self, raw: Raw | bytes) -> tuple[U, str]:
         """The usage, and the names of its unknown counters."""
         try:
             return self._decode(raw), ""
@@ -121,6 +121,7 @@ def inclusive(prompt: int, cached: int, written: int, long: int, output: int, th
     if long > written:
         long = written
     if thinking:
-        thinking = min(thinking, output)
+        if thinking > output:
+            thinking = output
         output -= thinking
     return Part(prompt - cached - written, cached, written - long, long, output, thinking, prompt)

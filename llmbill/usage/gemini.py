@@ -14,6 +14,8 @@ from llmbill.usage.node import BadLineError, Node, encode, get, objects, text
 
 _UNITS = {"AUDIO": "audio", "IMAGE": "image", "VIDEO": "image"}
 _RETRIEVAL = "retrieval"
+_UNDERSCORE = ord("_")  # One byte is found much faster than a word.
+_NO_QUERIES: frozenset[int] = frozenset()
 _SNAKE = re.compile(rb'_([a-z])(?=[a-z_]*"\s*:)')
 
 
@@ -48,7 +50,7 @@ class _Candidate(Struct, gc=False):
     grounding_metadata: Any = None
 
 
-_decode_usage = UsageDecoder(Usage)
+_decode_usage = UsageDecoder(Usage).decode
 _decode_candidates = msgspec.json.Decoder(list[_Candidate] | None).decode
 
 
@@ -58,7 +60,7 @@ def read(node: Node) -> Call:
     if node.createTime or node.create_time:
         call.provider = "vertex"
     raw = bytes(node.usageMetadata or node.usage_metadata or node.usage)
-    if b'token_count"' in raw or b"traffic_type" in raw:
+    if _UNDERSCORE in raw and (b'token_count"' in raw or b"traffic_type" in raw):
         raw = _SNAKE.sub(lambda found: found[1].upper(), raw)
     usage, call.unknown = _decode_usage(raw if len(raw) > 4 else b"{}")
     _fill(call, usage)
@@ -86,7 +88,7 @@ def _progress(node: Node) -> tuple[bool, frozenset[int]]:
         candidates = (_decode_candidates(node.candidates) or []) if node.candidates else []
     except msgspec.ValidationError:
         candidates = []
-    ended, queries = True, frozenset[int]()
+    ended, queries = True, _NO_QUERIES
     for candidate in candidates:
         if candidate.content and not (candidate.finishReason or candidate.finish_reason):
             ended = False
@@ -159,7 +161,7 @@ class _InteractionUsage(Counts):
     grounding_tool_count: Any = None
 
 
-_decode_interaction = UsageDecoder(_InteractionUsage)
+_decode_interaction = UsageDecoder(_InteractionUsage).decode
 
 
 def read_interaction(node: Node) -> Call:

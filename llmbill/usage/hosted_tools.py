@@ -25,16 +25,17 @@ _decode_items = msgspec.json.Decoder(list[_Item]).decode
 def parts(node: Node, call: Call, xai_tools: dict[str, int | None] | None) -> list[Part]:
     if xai_tools is not None:  # xAI's own counts can disagree with the output items, and win.
         return [Part(uses=n, unit=tool[:60].removesuffix("_calls")) for tool, n in xai_tools.items() if n]
-    items = [item for item in _items(node.output, b'_call"') if item.status != "failed"]
+    items = []
+    for item in _items(node.output):
+        if item.type != "message" and item.type != "reasoning" and item.status != "failed":
+            items.append(item)
     if not items and not node.tool_usage:
         return []
     actions = [get(item.action, "type") or "search" for item in items if item.type == "web_search_call"]
     stated = get(node.tool_usage, "web_search", "num_requests")
     found = []
     if n := actions.count("search") if stated is None else count(stated, "tool_usage.web_search"):
-        preview = any(
-            str(tool.type).startswith("web_search_preview") for tool in _items(node.tools, b"preview")
-        )
+        preview = any(str(tool.type).startswith("web_search_preview") for tool in _items(node.tools))
         found.append(Part(uses=n, unit="web_search_preview" if preview else "web_search"))
     fees = {
         "file_search": sum(item.type == "file_search_call" for item in items),
@@ -57,9 +58,9 @@ def searches(model: str, queries: int) -> list[Part]:
     return [Part(uses=queries, unit="search_query"), Part(uses=1, unit="grounded_prompt")]
 
 
-def _items(raw: Raw, mark: bytes) -> list[_Item]:
+def _items(raw: Raw) -> list[_Item]:
     try:
-        return _decode_items(raw) if mark in bytes(raw) else []
+        return _decode_items(raw) if raw else []
     except msgspec.ValidationError:
         return []  # A wrapper's own field of the same name.
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -16,6 +16,8 @@ class BadLineError(Exception):
 
 class Node(Struct, gc=False):
     """A response, a stream event or a wrapper. Any JSON object fits, whatever the types of its fields."""
+
+    may_have_extras: ClassVar[bool] = True  # False in a stand-in that has none of EXTRAS.
 
     type: Any = None
     object: Any = None
@@ -105,6 +107,24 @@ class Node(Struct, gc=False):
     schema_type: Any = field(default=None, name="schemaType")
 
 
+# The fields that few lines have, and that change a call from outside its response.
+EXTRAS = frozenset(
+    [
+        "metadata",
+        "tags",
+        "labels",
+        "request",
+        "provider",
+        "latency_ms",
+        "ttft_ms",
+        "custom_id",
+        "key",
+        "batch_result",
+        "processed_time",
+        "model_output",
+        "background_options",
+    ]
+)
 Inner = Node | str | list[Raw] | int | float | bool | None
 decode = msgspec.json.Decoder(Node).decode
 _decode_list = msgspec.json.Decoder(list[Raw]).decode

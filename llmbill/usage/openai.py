@@ -121,7 +121,7 @@ class Usage(Counts):
     speed: Any = None
 
 
-decode_usage = UsageDecoder(Usage)
+decode_usage = UsageDecoder(Usage).decode
 _PLAIN_INPUT, _PLAIN_OUTPUT, _NO_MODALITIES = _Input(), _Output(), _Modalities()
 
 
@@ -162,7 +162,13 @@ def fill(call: Call, usage: Usage, node: Node) -> None:
         call.tier = text(usage.service_tier)
     if usage.prompt_cache_miss_tokens is not None:
         call.provider = call.provider or "deepseek"
-    elif node.choices and str(call.model).startswith("deepseek") and _HEX_ID.fullmatch(call.id or ""):
+    elif (
+        call.id
+        and len(call.id) == 32
+        and str(call.model).startswith("deepseek")
+        and _HEX_ID.fullmatch(call.id)
+        and node.choices
+    ):
         call.provider = call.provider or "other"  # DeepSeek's own API has neither such ids nor such usage.
     if usage.cost_in_usd_ticks is not None:
         call.provider, call.stated = (
@@ -183,7 +189,7 @@ def _host(node: Node) -> str | None:
     """Who bills, where the body shows it."""
     if node.x_groq is not None:
         return "groq"
-    if type(node.id) is str and node.id.startswith("gen-"):
+    if type(node.id) is str and node.id[:4] == "gen-":
         return "openrouter"
     if (
         len(node.prompt_filter_results) > 4
@@ -265,7 +271,7 @@ def _tokens(call: Call, usage: Usage, node: Node) -> list[Part]:
         parts += split_modality(
             part, "audio", given.audio_tokens or 0, hits.audio_tokens or 0, made.audio_tokens or 0
         )
-    drawn = output if made is _PLAIN_OUTPUT and is_image(node) else made.image_tokens or 0
+    drawn = output if made is _PLAIN_OUTPUT and not node.object and is_image(node) else made.image_tokens or 0
     if given.image_tokens or drawn:
         parts += split_modality(part, "image", given.image_tokens or 0, hits.image_tokens or 0, drawn)
     if given.web_search_requests and not usage.server_tool_use:

@@ -4,6 +4,7 @@ This process reads the files, and workers parse the blocks from shared memory. A
 streams are open where its block starts, so it assumes none. Where that was wrong, the block is read again.
 """
 
+import gc
 import mmap
 import os
 import signal
@@ -12,13 +13,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from typing import NamedTuple
 
 from msgspec import Struct, structs
 
 from llmbill.errors import LlmbillError
-from llmbill.usage.blocks import BLOCK, Log, blocks
+from llmbill.usage.blocks import BLOCK, Log, Tray, blocks
 from llmbill.usage.options import ReadOptions
 from llmbill.usage.reader import NotALogError, Reader
 from llmbill.usage.rows import Batch, Rows
@@ -47,12 +48,18 @@ class _Outcome(Struct):
     newlines: int
     lines: int
     open_lines: int
+    repeats: int
     held: dict[str, Stream]
     touched: set[str]
     rejects: list[Reject]
 
 
-_Job = tuple[list[_Piece], list[bytes]]
+class _Job(NamedTuple):
+    pieces: list[_Piece]
+    tray: Tray
+    start: int  # Of its tray in the shared memory.
+
+
 _Result = tuple[Batch, list[_Outcome]]
 _shared: mmap.mmap  # In a worker.
 
@@ -61,15 +68,18 @@ def read_logs(
     logs: Iterable[Log], options: ReadOptions, workers: int | None = None, block: int = BLOCK
 ) -> Iterator[tuple[Batch, list[Reject]]]:
     """The rows and rejects of `logs`, in order. Each log is brought up to date as it is read."""
-    jobs = _jobs(logs, block)
+    workers = (workers or min(_cores(), MAX_WORKERS)) if hasattr(os, "fork") else 1
+    # A tray takes small files up to one block, then a block, and then that block's last lines.
+    trays, room = 4 * workers, 3 * block
+    shared = mmap.mmap(-1, trays * room)
+    jobs = _jobs(logs, block, shared, room)
     opening = list(islice(jobs, 3))
-    workers = workers or min(_cores(), MAX_WORKERS)
-    if len(opening) < 3 or workers == 1 or not hasattr(os, "fork"):
+    if len(opening) < 3 or workers == 1:
         guesses: Iterator[tuple[_Job, _Result | None]] = ((job, None) for job in chain(opening, jobs))
     else:
-        guesses = _in_workers(chain(opening, jobs), options, workers, 3 * block)
+        guesses = _in_workers(chain(opening, jobs), options, workers, shared, trays)
     del opening
-    for (pieces, chunks), result in guesses:
+    for (pieces, tray, _), result in guesses:
         log, shift = pieces[0].log, 0
         if result and not pieces[0].first:
             batch, (outcome, *_) = result
@@ -82,12 +92,16 @@ def read_logs(
                 for stream in outcome.held.values():
                     stream.line += shift
                 outcome.held = log.held | outcome.held
-        batch, outcomes = result or _read(pieces, BytesIO(b"".join(chunks)), options)
+        batch, outcomes = result or _read(pieces, BytesIO(bytes(tray)), options)
         rejects = []
         for piece, outcome in zip(pieces, outcomes, strict=True):
             log = piece.log
             log.newlines, log.lines = log.newlines + outcome.newlines, log.lines + outcome.lines
-            log.held, log.open_lines = outcome.held, outcome.open_lines
+            log.held, log.open_lines, log.repeats = (
+                outcome.held,
+                outcome.open_lines,
+                log.repeats + outcome.repeats,
+            )
             rejects += [reject._replace(line=reject.line + shift) for reject in outcome.rejects]
         yield batch, rejects
 
@@ -96,21 +110,27 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _jobs(logs: Iterable[Log], block: int) -> Iterator[_Job]:
-    """A large file is many jobs, and many small files are one."""
-    pieces: list[_Piece] = []
-    waiting: list[bytes] = []
-    size = 0
+def _jobs(logs: Iterable[Log], block: int, shared: mmap.mmap, room: int) -> Iterator[_Job]:
+    """A large file is many jobs, and many small files are one. Their trays are used in turn."""
+    empty = (
+        _Job([], Tray(memoryview(shared)[at : at + room]), at) for at in cycle(range(0, len(shared), room))
+    )
+    job, tails = next(empty), 0
     for log in logs:
-        for n, (chunks, tail) in enumerate(blocks(log, block)):
-            pieces.append(_Piece(log, sum(map(len, chunks)), tail, n == 0))
-            waiting += chunks
-            size += pieces[-1].size + len(tail or b"")
-            if n or tail is None or size >= block or len(pieces) >= 500:
-                yield pieces, waiting
-                pieces, waiting, size = [], [], 0
-    if pieces:
-        yield pieces, waiting
+        for n, (size, tail) in enumerate(blocks(log, block, lambda: job.tray)):  # noqa: B023
+            job.pieces.append(_Piece(log, size, tail, n == 0))
+            tails += len(tail or b"")
+            if (
+                n
+                or tail is None
+                or job.tray.spill
+                or job.tray.used + tails >= block
+                or len(job.pieces) >= 500
+            ):
+                yield job
+                job, tails = next(empty), 0
+    if job.pieces:
+        yield job
 
 
 def _read(pieces: list[_Piece], data: BytesIO | mmap.mmap, options: ReadOptions) -> _Result:
@@ -132,7 +152,9 @@ def _read(pieces: list[_Piece], data: BytesIO | mmap.mmap, options: ReadOptions)
             reader.streams.close_all()
         rejects = [Reject(log.id, *reject, n >= settled) for n, reject in enumerate(reader.rejects)]
         open_lines = reader.line - log.newlines + reader.surplus - lines
-        outcomes.append(_Outcome(newlines, lines, open_lines, held, reader.streams.touched, rejects))
+        outcomes.append(
+            _Outcome(newlines, lines, open_lines, reader.repeats, held, reader.streams.touched, rejects)
+        )
     return rows.batch(), outcomes
 
 
@@ -144,30 +166,23 @@ def _lines(readline: Callable[[], bytes], size: int) -> Iterator[bytes]:
 
 
 def _in_workers(
-    jobs: Iterator[_Job], options: ReadOptions, workers: int, room: int
+    jobs: Iterator[_Job], options: ReadOptions, workers: int, shared: mmap.mmap, trays: int
 ) -> Iterator[tuple[_Job, _Result | None]]:
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    slots = 3 * workers
-    shared = mmap.mmap(-1, slots * room)
     pending: deque[tuple[_Job, Future[_Result] | None]] = deque()
     pool = ProcessPoolExecutor(workers, get_context("fork"), _follow_parent, (shared,))
     try:
-        for n, (pieces, chunks) in enumerate(jobs):
-            future = None
-            if sum(piece.size for piece in pieces) <= room:
-                shared.seek(start := n % slots * room)
-                for chunk in chunks:
-                    shared.write(chunk)
-                future = pool.submit(_work, [_guessed(piece) for piece in pieces], start, options)
-            pending.append(((pieces, chunks), future))
-            # A job too large for a slot has a very long line, and only one such is kept in memory.
-            while len(pending) >= (slots if future else 1):
-                job, done = pending.popleft()
-                yield job, done.result() if done else None
-        for job, done in pending:
-            yield job, done.result() if done else None
+        for job in jobs:
+            pieces = [_guessed(piece) for piece in job.pieces]
+            pending.append((job, None if job.tray.spill else pool.submit(_work, pieces, job.start, options)))
+            # A job that spills has a very long line, and only one such is kept in memory.
+            while len(pending) >= (1 if job.tray.spill else trays):
+                oldest, done = pending.popleft()
+                yield oldest, done.result() if done else None
+        for oldest, done in pending:
+            yield oldest, done.result() if done else None
     except BrokenExecutor:
         raise LlmbillError("A worker process was killed, perhaps for lack of memory. Run it again.") from None
     finally:
@@ -190,6 +205,7 @@ def _follow_parent(shared: mmap.mmap) -> None:
 
     global _shared
     _shared = shared
+    gc.freeze()  # What came with the fork is never garbage, and looking at it would copy its pages.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
-from msgspec import Raw
+from msgspec import Raw, Struct
 
-from llmbill.calls import NO_USAGE, PARTIAL, Call
+from llmbill.calls import FULL_ID, NO_USAGE, PARTIAL, Call
 from llmbill.errors import LlmbillError
 from llmbill.usage import anthropic, bedrock, gemini, litellm, otel, responses, strays, streams
 from llmbill.usage.context import Context
@@ -15,7 +15,6 @@ from llmbill.usage.node import (
     NOTHING,
     BadLineError,
     Node,
-    decode,
     decode_plain,
     elements,
     encode,
@@ -26,6 +25,7 @@ from llmbill.usage.node import (
     unquoted,
 )
 from llmbill.usage.options import ReadOptions, remap
+from llmbill.usage.shapes import Shapes
 
 # Stands at the end of a line that its file could not deliver, before the reason.
 FAULT = b"\0llmbill fault\0"
@@ -34,6 +34,8 @@ _SSE_FIELD = re.compile(rb"(event|id|retry)?:|data: ?\[DONE\]")
 _PLACES = ("response", "message", "body", "result", "modelOutput")
 _MOSTLY_NOT_CALLS = frozenset(("user", "result", "content_block_delta", "content_block_stop", "ping"))
 _INTERACTION_EVENTS = ("interaction.", "step.", "content.")  # The closing one repeats the usage of each step.
+_NO_LINE = Node()
+_SHAPES = Shapes()  # One for the process, as its files are mostly alike.
 Chain = tuple[Node, ...]
 
 
@@ -53,28 +55,35 @@ class Reader:
     ) -> None:
         self.line = self._start = line
         self.surplus = 0  # Records beyond the first on a line, less blank lines.
+        self.repeats = 0  # Duplicates that could never win, and so are only counted.
         self.rejects: list[tuple[int, str]] = []
         self.streams = streams.Streams(held, emit)
         self._options, self._emit, self._held = options, emit, held
-        self._context = Context(options.date)
-        self._context.stated = options.set
+        self._context = Context(options.date, options.set)
         self._dress = self._context.dress
         self._junk = 0
 
     def read(self, lines: Iterable[bytes]) -> None:
-        visit, mapped = self._visit, bool(self._options.map)
+        visit, mapped, last = self._visit, bool(self._options.map), _NO_LINE
+        shapes = _SHAPES
         for self.line, raw in enumerate(lines, self.line + 1):  # noqa: B020
             # The common case, without the cost of further calls. A line that fails here is read again.
             try:
-                node = decode(raw)
+                try:
+                    node = shapes.decode(raw)
+                except msgspec.ValidationError:
+                    node = shapes.learn(raw)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 self._guarded(self._unusual, raw)
                 continue
-            if mapped or node.start_time is not None or node.schema_type is not None:
-                self._guarded(self._object, raw)
-                continue
             try:
-                if not visit(node, (node,)) and strays.may_hold(raw):
+                if mapped or not (node.start_time is node.schema_type is None):
+                    self._object(raw)
+                elif node.type == "assistant" and _repeats(node, last):
+                    self.repeats += 1
+                elif visit(node, (node,)):
+                    last = node if node.type == "assistant" else last
+                elif strays.may_hold(raw):
                     self._plain(decode_plain(raw), (node,))
             except (BadLineError, ValueError, RecursionError) as error:
                 self._reject(error)
@@ -159,10 +168,10 @@ class Reader:
         elif type(kind) is str and kind in streams.EVENTS:
             self._event(node, chain)
             return True
-        elif (type(kind) is str and kind in _MOSTLY_NOT_CALLS and _is_no_call(node)) or (
-            type(node.message) is Node
-            and node.response is None
-            and self._visit(node.message, (*chain, node.message))
+        elif type(kind) is str and kind in _MOSTLY_NOT_CALLS and _is_no_call(node):  # noqa: SIM114
+            return True
+        elif isinstance(inner := node.response or node.message, Struct) and self._visit(
+            inner, (*chain, inner)
         ):
             return True
         elif (call := responses.read_marked(node)) is None:
@@ -187,21 +196,14 @@ class Reader:
         return True
 
     def _descend(self, node: Node, chain: Chain) -> bool:
-        tried = type(node.message) is Node and node.response is None
-        places = [
-            node.response,
-            None if tried else node.message,
-            node.body,
-            node.result,
-            node.interaction,
-            node.batch_result,
-        ]
+        tried = node.response or node.message
+        places = [node.response, node.message, node.body, node.result, node.interaction, node.batch_result]
         places += [node.chat_get_completion, node.model_output, node.kwargs]
         if node.type in ("ai", "AIMessage", "AIMessageChunk", "progress"):
             places.append(node.data)
         for inner in places:
-            if type(inner) is Node:
-                if self._visit(inner, (*chain, inner)):
+            if isinstance(inner, Struct):
+                if inner is not tried and self._visit(inner, (*chain, inner)):
                     return True
             elif type(inner) is str and "oken" in inner and not node.usage:
                 if inner.lstrip()[:1] in "{[" and _mentions_usage(inner):
@@ -216,10 +218,10 @@ class Reader:
 
     def _event(self, node: Node, chain: Chain) -> None:
         call = None
-        if node.type == "message_start" and type(node.message) is Node:
+        if node.type == "message_start" and isinstance(node.message, Struct):
             call = anthropic.read(node.message)
             self._dress(call, (*chain, node.message))
-        elif type(node.message) is Node:  # The Python SDK's message_stop holds the whole response.
+        elif isinstance(node.message, Struct):  # The Python SDK's message_stop holds the whole response.
             self._visit(node.message, (*chain, node.message))
         line = chain[0]
         self.streams.event(
@@ -260,12 +262,35 @@ class Reader:
             self._emit(found[0], self.line)
 
 
+def _repeats(line: Node, last: Node) -> bool:
+    """Claude Code writes a line for each block of a reply, and most of them only repeat its usage."""
+    reply: Any = line.message
+    earlier: Any = last.message
+    try:
+        return bool(
+            reply.id == earlier.id
+            and reply.usage == earlier.usage
+            and len(reply.usage) > 4
+            and len(reply.id) >= FULL_ID
+            and reply.type == earlier.type == "message"
+            and reply.model == earlier.model != "<synthetic>"
+            and reply.stop_reason != "refusal"
+            and line.session_id == last.session_id is not None
+            # Times of one length in UTC sort as text.
+            and len(line.timestamp) == len(last.timestamp)
+            and line.timestamp[-1] == last.timestamp[-1] == "Z"
+            and line.timestamp >= last.timestamp
+        )
+    except (AttributeError, TypeError, LookupError):  # Some other kind of line.
+        return False
+
+
 def _is_no_call(node: Node) -> bool:
     """Claude Code's user turns and summaries repeat the usage of calls that have lines of their own."""
     if node.response or node.model:
         return False
     if node.type == "user":
-        return type(node.message) is Node and not node.message.usage
+        return isinstance(node.message, Struct) and not node.message.usage
     return node.type != "result" or node.total_cost_usd is not None
 
 

@@ -124,43 +124,42 @@ class Rows:
                 part.step,
             )
             spec = self._simple.get(key) or self._simple.setdefault(key, self._id(specs_of(call)[0][0]))
-            self._row(call, line, part, 0, spec, part.output + (part.thinking or 0))
+            rows = [(0, spec, part)]
+            said = part.output + (part.thinking or 0)
         else:
-            rows = specs_of(call)
-            said = sum(part.output + (part.thinking or 0) for _, part in rows)
-            thinks = any(part.thinking is not None for _, part in rows)
-            for n, (each, part) in enumerate(rows):
-                part.thinking = part.thinking or (0 if thinks else None)  # A call reports it, or does not.
-                self._row(call, line, part, n, self._id(each), said)
-        self.records += 1
-
-    def _row(self, call: Call, line: int, part: Part, n: int, spec: int, said: int) -> None:
+            rows = [(n, self._id(each), part) for n, (each, part) in enumerate(specs_of(call))]
+            said = sum(part.output + (part.thinking or 0) for *_, part in rows)
+            if any(part.thinking is not None for *_, part in rows):  # A call reports it, or does not.
+                for *_, part in rows:
+                    part.thinking = part.thinking or 0
         labels = self._labels
-        self._ids.append(call.id or "")
-        self._numbers += _pack(
-            self.source,
-            line,
-            self.records,
-            self.open,
-            n,
-            part.order,
-            spec,
-            call.at,
-            call.grain,
-            call.rank,
-            said,
-            -1 if call.latency_ms is None else _microseconds(call.latency_ms),
-            -1 if call.ttft_ms is None else _microseconds(call.ttft_ms),
-            labels.setdefault(call.labels, len(labels)),
-            part.prompt,
-            part.input,
-            part.cache_read,
-            part.cache_write,
-            part.cache_write_long,
-            part.output,
-            -1 if part.thinking is None else part.thinking,
-            part.uses,
-        )
+        for n, spec, part in rows:
+            self._ids.append(call.id or "")
+            self._numbers += _pack(
+                self.source,
+                line,
+                self.records,
+                self.open,
+                n,
+                part.order,
+                spec,
+                call.at,
+                call.grain,
+                call.rank,
+                said,
+                -1 if call.latency_ms is None else _microseconds(call.latency_ms),
+                -1 if call.ttft_ms is None else _microseconds(call.ttft_ms),
+                labels.setdefault(call.labels, len(labels)),
+                part.prompt,
+                part.input,
+                part.cache_read,
+                part.cache_write,
+                part.cache_write_long,
+                part.output,
+                -1 if part.thinking is None else part.thinking,
+                part.uses,
+            )
+        self.records += 1
 
     def batch(self) -> Batch:
         return Batch(

@@ -57,7 +57,7 @@ class Streams:
         if call:
             if key in self.held:
                 self._close(key)
-            opening = node.message.usage if type(node.message) is Node else b""
+            opening = node.message.usage if isinstance(node.message, Struct) else b""
             self.held[key] = Stream(call, line, _counts(opening))
         elif (stream := self.held.get(key)) is None:
             if node.type == "message_delta" and len(node.usage) > 4:

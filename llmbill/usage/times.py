@@ -13,39 +13,35 @@ _MONTH = re.compile(r"(?<![0-9a-z])(20[23]\d)([-_./])([01]\d)()(?![0-9a-z])", re
 _HIVE = re.compile(r"(?<=/)(?:year|month|day)=")
 
 
-def parse(value: Any) -> int | None:
-    """An instant from ISO 8601, or from epoch seconds or any finer unit."""
+def stamp(call: Call, value: Any) -> bool:
+    """Give `call` this time, if it is one: ISO 8601, or epoch seconds or any finer unit."""
     if type(value) is str:
         try:
             moment = _from_iso(value)
         except ValueError:
-            return _parse_loose(value)
-        at = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6)
-        return at if DAWN <= at < DUSK else _parse_loose(value) if value.isdigit() else None
+            return _stamp_loose(call, value)
+        at = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6 + 0.5)
+        if not DAWN <= at < DUSK:
+            return value.isdigit() and _stamp_loose(call, value)
+        call.at, call.grain = at, DAY_ONLY if len(value) <= 10 and _DAY.match(value) else EXACT_TIME
+        return True
     if type(value) is int or type(value) is float:
-        for scale in (1_000_000, 1000, 1):
-            if DAWN <= value * scale < DUSK:
-                return round(value * scale)
-        if DAWN * 1000 <= value < DUSK * 1000:
-            return int(value // 1000)
-    return None
+        for at in (value * 1_000_000, value * 1000, value, value // 1000):  # type: ignore[assignment]
+            if DAWN <= at < DUSK:
+                call.at, call.grain = round(at), EXACT_TIME
+                return True
+    return False
 
 
-def _parse_loose(value: str) -> int | None:
+def _stamp_loose(call: Call, value: str) -> bool:
     tidy = value.strip().upper().removesuffix(" UTC")
     if re.fullmatch(r"\d{10,19}(\.\d+)?", tidy):
-        return parse(float(tidy) if "." in tidy else int(tidy))
-    return parse(tidy) if tidy != value else None
+        return stamp(call, float(tidy) if "." in tidy else int(tidy))
+    return tidy != value and stamp(call, tidy)
 
 
-def stamp(call: Call, value: Any) -> bool:
-    """Give `call` this time, if it is one."""
-    at = parse(value)
-    if at is None:
-        return False
-    call.at = at
-    call.grain = DAY_ONLY if type(value) is str and len(value) <= 10 and _DAY.match(value) else EXACT_TIME
-    return True
+def parse(value: Any) -> int | None:
+    return call.at if stamp(call := Call([]), value) else None
 
 
 def possible(at: int, grain: int, now: int, zone: tzinfo = UTC) -> Span:

@@ -98,7 +98,7 @@ def against_ccusage():
     table("Transcripts, 1,000,000 lines", "Seconds", "MiB", "Against ccusage")
     turns = {
         "every line a call": ("assistant",),
-        "with user turns and repeats": ("user", "assistant") * 2 + ("assistant",),
+        "with user turns and repeats": ("user", "assistant", "assistant"),
     }
     for n, (name, turn) in enumerate(turns.items()):
         folder, cost = dataset(f"transcripts{n}", logs.transcripts, 1_000_000, turn=turn)
