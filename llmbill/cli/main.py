@@ -1,5 +1,7 @@
 """The `llmbill` command."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -122,8 +124,17 @@ def _options(
 
 def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses.
+    gc.set_threshold(200_000)  # Imports and rows make many objects, and hardly any cycles.
+    code = EXIT_CODES["trouble"]
     try:
         app(prog_name="llmbill")
+    except SystemExit as ending:
+        code = ending.code if isinstance(ending.code, int) else code
     except Exception:
         traceback.print_exc()
-        sys.exit(EXIT_CODES["trouble"])
+    # All is written by now, and taking the database and the modules apart would cost a tenth of a short run.
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(code)

@@ -1,9 +1,11 @@
 """The database: a ledger on disk, or one in memory for logs that are only being looked at."""
 
 import os
+import shutil
 import tempfile
 import threading
 import time
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -48,6 +50,7 @@ class Store:
         self.name, self.is_ledger = name, is_ledger
         self.notes: list[str] = []
         spill = Path(tempfile.gettempdir(), _SPILL + os.urandom(8).hex())  # Made only if needed.
+        weakref.finalize(self, shutil.rmtree, spill, ignore_errors=True)
         self.db = duckdb.connect(config=_SETTINGS | {"temp_directory": str(spill)})
         self.db.execute("SET enable_progress_bar = false")
         self._serial = count()

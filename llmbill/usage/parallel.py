@@ -13,8 +13,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from io import BytesIO
-from itertools import chain, cycle, islice
-from typing import NamedTuple
+from itertools import chain, cycle, islice, starmap
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -24,6 +24,9 @@ from llmbill.usage.options import ReadOptions
 from llmbill.usage.reader import NotALogError, Reader
 from llmbill.usage.rows import Batch, Rows
 from llmbill.usage.streams import Stream
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 MAX_WORKERS = 8  # More would only wait for this process.
 
@@ -168,21 +171,21 @@ def _lines(readline: Callable[[], bytes], size: int) -> Iterator[bytes]:
 def _in_workers(
     jobs: Iterator[_Job], options: ReadOptions, workers: int, shared: mmap.mmap, trays: int
 ) -> Iterator[tuple[_Job, _Result | None]]:
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pending: deque[tuple[_Job, Future[_Result] | None]] = deque()
+    pending: deque[tuple[_Job, Future[tuple[_Result, int]] | None]] = deque()
     pool = ProcessPoolExecutor(workers, get_context("fork"), _follow_parent, (shared,))
     try:
         for job in jobs:
-            pieces = [_guessed(piece) for piece in job.pieces]
-            pending.append((job, None if job.tray.spill else pool.submit(_work, pieces, job.start, options)))
+            pieces, end = [_guessed(piece) for piece in job.pieces], job.start + len(job.tray.memory)
+            pending.append(
+                (job, None if job.tray.spill else pool.submit(_work, pieces, job.start, end, options))
+            )
             # A job that spills has a very long line, and only one such is kept in memory.
             while len(pending) >= (1 if job.tray.spill else trays):
-                oldest, done = pending.popleft()
-                yield oldest, done.result() if done else None
-        for oldest, done in pending:
-            yield oldest, done.result() if done else None
+                yield _collected(*pending.popleft())
+        yield from starmap(_collected, pending)
     except BrokenExecutor:
         raise LlmbillError("A worker process was killed, perhaps for lack of memory. Run it again.") from None
     finally:
@@ -194,9 +197,23 @@ def _guessed(piece: _Piece) -> _Piece:
     return piece if piece.first else structs.replace(piece, log=Log(log.id, log.path, log.date))
 
 
-def _work(pieces: list[_Piece], start: int, options: ReadOptions) -> _Result:
+def _work(pieces: list[_Piece], start: int, end: int, options: ReadOptions) -> tuple[_Result, int]:
+    """The rows go back in the rest of the tray if they fit, as a pipe is slow. Returns their length there."""
     _shared.seek(start)
-    return _read(pieces, _shared, options)
+    batch, outcomes = _read(pieces, _shared, options)
+    if (length := len(batch.numbers)) > end - _shared.tell():
+        return (batch, outcomes), 0
+    _shared.write(batch.numbers)
+    return (structs.replace(batch, numbers=b""), outcomes), length
+
+
+def _collected(job: _Job, done: "Future[tuple[_Result, int]] | None") -> tuple[_Job, _Result | None]:
+    if done is None:
+        return job, None
+    result, length = done.result()
+    if length:
+        result[0].numbers = bytes(job.tray.memory[job.tray.used : job.tray.used + length])
+    return job, result
 
 
 def _follow_parent(shared: mmap.mmap) -> None:

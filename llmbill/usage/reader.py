@@ -79,10 +79,10 @@ class Reader:
             try:
                 if mapped or not (node.start_time is node.schema_type is None):
                     self._object(raw)
-                elif node.type == "assistant" and _repeats(node, last):
+                elif (kind := node.type) == "assistant" and _repeats(node, last):
                     self.repeats += 1
                 elif visit(node, (node,)):
-                    last = node if node.type == "assistant" else last
+                    last = node if kind == "assistant" else last
                 elif strays.may_hold(raw):
                     self._plain(decode_plain(raw), (node,))
             except (BadLineError, ValueError, RecursionError) as error:

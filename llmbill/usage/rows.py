@@ -41,7 +41,7 @@ _UNFINISHED = "it ended without usage, so its cost is not known"
 
 class Batch(Struct):
     records: int
-    numbers: bytearray  # Row after row of 64-bit integers.
+    numbers: bytes | bytearray  # Row after row of 64-bit integers.
     ids: Texts
     labels: list[Texts]  # The distinct ones, which rows point to.
     specs: dict[int, Spec]
