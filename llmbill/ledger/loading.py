@@ -20,6 +20,9 @@ class Loader:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.first_record = self._record = store.one("SELECT coalesce(max(record) + 1, 0) FROM parts")
+        # The workers have the cores, and an insert on several threads copies its rows twice.
+        self._threads = store.one("SELECT current_setting('threads')")
+        store.run("SET threads = 1")
         self._waiting: list[pyarrow.RecordBatch] = []
         self._rows = 0
         self._specs: dict[int, Spec] = {}
@@ -48,6 +51,7 @@ class Loader:
     def finish(self) -> None:
         if self._waiting:
             self._insert()
+        self._store.run(f"SET threads = {self._threads}")
         known = {number for (number,) in self._store.all("SELECT id FROM specs")}
         if fresh := [(number, *spec) for number, spec in self._specs.items() if number not in known]:
             columns = ", ".join(f"{name} VARCHAR" for name in ("id", *Spec._fields))

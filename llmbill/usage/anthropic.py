@@ -8,7 +8,7 @@ from llmbill.usage.node import BadLineError, Node, decode_plain, get, objects, t
 
 # A refusal with empty content still shows a few output tokens.
 _REFUSAL_TOKENS = 16
-_CLOUDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
+_CLOUDS = {"msg_bdrk": "bedrock", "msg_vrtx": "vertex"}
 _STEPS = {"compaction": "compaction", "advisor_message": "advisor", "fallback_message": "fallback"}
 
 
@@ -57,13 +57,14 @@ def read(node: Node) -> Call:
         call.rank = NO_USAGE
         return call
     usage, call.unknown = decode_usage(node.usage)
-    if usage.input_tokens is None and not usage.iterations:
-        if usage.output_tokens is None:
-            raise BadLineError(NO_COUNTS)
-        if not (usage.cache_read_input_tokens or usage.cache_creation_input_tokens):
-            call.problem = NO_INPUT
-    if node.stop_reason != "refusal" and not usage.iterations:
-        return fill(call, usage)
+    if not usage.iterations:
+        if usage.input_tokens is None:
+            if usage.output_tokens is None:
+                raise BadLineError(NO_COUNTS)
+            if not (usage.cache_read_input_tokens or usage.cache_creation_input_tokens):
+                call.problem = NO_INPUT
+        if node.stop_reason != "refusal":
+            return fill(call, usage)
     content = decode_plain(node.content) if node.content else None
     blocks = objects(content)
     declined = [category(block.get("trigger")) for block in blocks if block.get("type") == "fallback"]
@@ -92,9 +93,10 @@ def fill(
     if (tools := usage.server_tool_use) and tools.web_search_requests:
         parts.append(Part(uses=tools.web_search_requests, unit="web_search"))
     call.tier = "fast" if usage.speed == "fast" else usage.service_tier or call.tier
-    call.region = usage.inference_geo or call.region
-    if call.id:
-        call.provider = _CLOUDS.get(call.id[:9], call.provider)
+    if usage.inference_geo:
+        call.region = usage.inference_geo
+    if call.id and call.id[8:9] == "_":
+        call.provider = _CLOUDS.get(call.id[:8], call.provider)
     return call
 
 

@@ -66,6 +66,7 @@ class Reader:
     def read(self, lines: Iterable[bytes]) -> None:
         visit, mapped, last = self._visit, bool(self._options.map), _NO_LINE
         shapes = _SHAPES
+        inner: Any
         for self.line, raw in enumerate(lines, self.line + 1):  # noqa: B020
             # The common case, without the cost of further calls. A line that fails here is read again.
             try:
@@ -76,14 +77,22 @@ class Reader:
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 self._guarded(self._unusual, raw)
                 continue
+            kind, inner = node.type, node.response or node.message
             try:
                 if mapped or not (node.start_time is node.schema_type is None):
                     self._object(raw)
-                elif (kind := node.type) == "assistant" and _repeats(node, last):
+                # The next three only go straight to where the general case would end up.
+                elif kind == "assistant" and _repeats(node, last):
                     self.repeats += 1
-                elif visit(node, (node,)):
-                    last = node if kind == "assistant" else last
-                elif strays.may_hold(raw):
+                elif kind == "user" and _is_no_call(node):
+                    pass
+                elif (
+                    (kind is None or kind == "assistant")
+                    and type(inner) is shapes.inner
+                    and visit(inner, (node, inner))
+                ):
+                    last = node
+                elif not visit(node, (node,)) and strays.may_hold(raw):
                     self._plain(decode_plain(raw), (node,))
             except (BadLineError, ValueError, RecursionError) as error:
                 self._reject(error)

@@ -1,6 +1,7 @@
 """Calls as packed rows, one for each part, ready to be loaded in bulk."""
 
 from array import array
+from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import accumulate, pairwise
 from struct import Struct as Packer
@@ -124,7 +125,7 @@ class Rows:
                 part.step,
             )
             spec = self._simple.get(key) or self._simple.setdefault(key, self._id(specs_of(call)[0][0]))
-            rows = [(0, spec, part)]
+            rows: Sequence[tuple[int, int, Part]] = ((0, spec, part),)
             said = part.output + (part.thinking or 0)
         else:
             rows = [(n, self._id(each), part) for n, (each, part) in enumerate(specs_of(call))]
@@ -132,7 +133,7 @@ class Rows:
             if any(part.thinking is not None for *_, part in rows):  # A call reports it, or does not.
                 for *_, part in rows:
                     part.thinking = part.thinking or 0
-        labels = self._labels
+        labels = self._labels.setdefault(call.labels, len(self._labels))
         for n, spec, part in rows:
             self._ids.append(call.id or "")
             self._numbers += _pack(
@@ -149,7 +150,7 @@ class Rows:
                 said,
                 -1 if call.latency_ms is None else _microseconds(call.latency_ms),
                 -1 if call.ttft_ms is None else _microseconds(call.ttft_ms),
-                labels.setdefault(call.labels, len(labels)),
+                labels,
                 part.prompt,
                 part.input,
                 part.cache_read,

@@ -41,13 +41,15 @@ class Shapes:
         return node
 
     def _fitted(self) -> Any:
+        self.inner: Any = Node  # The class of the responses that it gives.
         if self._fittings > _MAX_FITTINGS or len(self._outer) + len(self._inner) > _MAX_KEYS:
             return decode
         try:
             inner = _stand_in(self._inner, Node, EXTRAS | {*NAMED_TAGS})
-            return msgspec.json.Decoder(_stand_in(self._outer, inner, EXTRAS)).decode
+            outer, self.inner = _stand_in(self._outer, inner, EXTRAS), inner
         except ValueError:  # A key that cannot name a field.
             return decode
+        return msgspec.json.Decoder(outer).decode
 
 
 def _stand_in(keys: dict[str, None], inner: Any, extras: frozenset[str]) -> Any:
