@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo bench compare-prices test lint
+.PHONY: demo bench docs compare-prices test lint
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -17,6 +17,9 @@ demo: $(READY)
 
 bench: $(READY)
 	$(BIN)/python tools/bench/run.py $(ARGS)
+
+docs: $(READY)
+	$(BIN)/python tools/make_reference.py
 
 compare-prices: $(READY)
 	$(BIN)/python tools/compare_catalogue.py

@@ -41,7 +41,7 @@ class Budget(Covered, kw_only=True):
 
     @property
     def warns(self) -> bool:
-        return bool(self.counts["warn"])
+        return bool(self.counts["warn"]) or super().warns
 
 
 def budget(priced: Priced, rules: Sequence[Rule], baseline: Baseline | None = None) -> Budget:

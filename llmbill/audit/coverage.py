@@ -39,6 +39,7 @@ def heading(*scopes: Priced) -> dict[str, Any]:
     calls, left_out = _calls(scopes), _calls(vague)
     missing = sum(each.calls for each in unpriced) + rejected + left_out
     any_calls = any(each.chosen for each in scopes)
+    stale = _stale_notes(scopes)
     coverage = Coverage(
         complete=any_calls and not missing,
         tolerated=any_calls and 100 * missing <= scope.max_incomplete * (calls + rejected + left_out),
@@ -54,6 +55,7 @@ def heading(*scopes: Priced) -> dict[str, Any]:
         left_out_cost=_cost(vague, scope.currency),
         catalogue_cost=_cost(scopes, scope.currency, "catalogue"),
         stated_cost=_cost(scopes, scope.currency, "vendor"),
+        stale_prices=bool(stale),
         unknown_counters=sorted(
             {
                 name
@@ -74,7 +76,13 @@ def heading(*scopes: Priced) -> dict[str, Any]:
         "period": Days(*period, str(scope.zone)),
         "currency": scope.currency,
         "coverage": coverage,
-        "notes": [*store.notes, *_source_notes(sources), *_notes(coverage, first), *_price_notes(scopes)],
+        "notes": [
+            *store.notes,
+            *_source_notes(sources),
+            *_notes(coverage, first),
+            *_exchange_notes(scopes),
+            *stale,
+        ],
     }
 
 
@@ -146,24 +154,26 @@ def _notes(coverage: Coverage, priced: Priced) -> list[str]:
     return notes
 
 
-def _price_notes(scopes: Sequence[Priced]) -> list[str]:
+def _exchange_notes(scopes: Sequence[Priced]) -> list[str]:
+    rates = {(each.scope.currency, each.cases[n].quote.exchange_rate) for each in scopes for n in each.chosen}
+    return sorted(
+        f"List prices are converted to {currency} at {plain(rate)}." for currency, rate in rates if rate
+    )
+
+
+def _stale_notes(scopes: Sequence[Priced]) -> list[str]:
     notes = set()
     for priced in scopes:
         latest: dict[tuple[str, str], int] = {}
         for case in (priced.cases[n] for n in priced.chosen):
             quote = case.quote
-            if quote.exchange_rate:
-                notes.add(
-                    f"List prices are converted to {priced.scope.currency} at {plain(quote.exchange_rate)}."
-                )
             if case.latest and quote.origin == "book":
-                latest[quote.provider, quote.model] = max(
-                    case.latest, latest.get((quote.provider, quote.model), 0)
-                )
+                key = quote.provider, quote.model
+                latest[key] = max(case.latest, latest.get(key, 0))
                 if quote.card and quote.card.peak and quote.card.peak.lacks_holidays(case.latest):
                     year = moment(case.latest).year
                     notes.add(
-                        f"The {quote.provider} book lists no holidays for {year}, so some calls may be priced as peak."
+                        f"The {quote.provider} book has no holidays for {year}, so they are priced as peak."
                     )
         for (provider, model), at in latest.items():
             checked = priced.prices.last_checked(provider, model)

@@ -58,7 +58,7 @@ class Ingested(Covered, kw_only=True):
 
     @property
     def warns(self) -> bool:
-        return bool(self.coverage.undated_calls)
+        return bool(self.coverage.undated_calls) or super().warns
 
 
 class Exported(Covered, kw_only=True):

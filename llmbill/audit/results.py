@@ -90,6 +90,7 @@ class Coverage(Struct, kw_only=True):
     left_out_cost: Decimal
     catalogue_cost: Decimal
     stated_cost: Decimal
+    stale_prices: bool  # A book in use was last checked long before the calls.
     unknown_counters: list[str]
     unpriced: list[Unpriced]
     rejects: list[Reject]  # The first few.
@@ -101,6 +102,10 @@ class Covered(Result, kw_only=True):
     @property
     def outcome(self) -> Outcome:
         return "clean" if self.coverage.tolerated else "incomplete"
+
+    @property
+    def warns(self) -> bool:
+        return self.coverage.stale_prices
 
 
 def counted(number: int, noun: str) -> str:

@@ -202,6 +202,7 @@ def test_old_prices_are_warned_of():
     assert not as_json("report", write("a.jsonl", line(claude())))["notes"]
     (note,) = as_json("report", write("a.jsonl", line(claude(), "2031-01-01T00:00:00Z")))["notes"]
     assert "last checked" in note
+    assert "last checked" in run("budget", "a.jsonl", "--max", "1", "--as-of", "2031-02-01", "--quiet").stdout
 
 
 def test_dataframes():

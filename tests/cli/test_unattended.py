@@ -1,11 +1,8 @@
 """With nobody watching: silent when all is well, loud when it is not, and never green by accident."""
 
-import json
 import os
 import signal
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -14,24 +11,7 @@ from typer.main import get_command
 
 import llmbill
 from llmbill.cli.main import app
-
-
-@pytest.fixture
-def webhook():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(500 if "broken" in self.path else 200)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.posts, server.url = [], f"http://127.0.0.1:{server.server_port}/secret"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+from tools.make_reference import paths
 
 
 def test_quiet_prints_nothing_on_a_clean_run_and_all_on_any_other():
@@ -130,12 +110,7 @@ def test_the_ledger_and_the_config_can_be_named_in_the_environment(monkeypatch):
 
 
 def test_every_command_has_an_example():
-    def names(command, path):
-        yield path
-        for name, inner in getattr(command, "commands", {}).items():
-            yield from names(inner, [*path, name])
-
-    for path in names(get_command(app), []):
+    for path in paths(get_command(app)):
         assert " ".join(["llmbill", *path]) in run(*path, "--help").stdout.partition("Example")[2]
 
 

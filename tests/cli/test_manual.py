@@ -1,0 +1,108 @@
+"""The README and the docs are true: their commands run, and print what they show."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import ROOT, as_json, chat, line, run, write
+from test_fetch import server  # noqa: F401
+
+from tools.make_reference import PAGE, reference
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def shell(command, **env):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.run(
+        command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path} | env
+    )
+
+
+@pytest.fixture
+def samples():
+    shutil.copytree(ROOT / "samples", "samples")
+
+
+def test_the_readme_shows_real_output(samples):
+    def undated(text):
+        return re.sub(r"prices \w{12}", "", text).split()
+
+    shown = blocks("README.md", "console")
+    assert len(shown) == 2
+    for block in shown:
+        command, _, output = block.partition("\n")
+        printed = undated(shell(command.removeprefix("$ ")).stdout)
+        assert printed[: len(undated(output))] == undated(output)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/reports.md", "docs/reconcile.md"])
+def test_the_commands_on_the_samples(samples, page):
+    commands = re.findall(r"^llmbill ([^#\n]*)", "".join(blocks(page, "sh")), re.MULTILINE)
+    assert len(commands) >= 3
+    for command in commands:
+        run(*command.split(), code=int(command.startswith("reconcile") and "anthropic" in command))
+
+
+def test_the_python_examples(samples):
+    (example,) = blocks("docs/reports.md", "python")
+    assert example.count("assert") == 3
+    exec(example, {})
+
+
+def test_the_budget_rules(samples):
+    write("llmbill.yaml", blocks("docs/automation.md", "yaml")[0])
+    assert as_json("budget", "samples/logs", "--as-of", "2027-01-05")["status"] == "ok"
+    run("budget", "samples/logs", "--config", "samples/llmbill.yaml")
+
+
+def test_the_crontab(server, webhook):  # noqa: F811
+    """The server bills $0.10 of o3 input each day."""
+    write("secrets", f"export SLACK_WEBHOOK={webhook.url} LLMBILL_BASE_URL={server.url}")
+    write("llmbill.yaml", "budgets: [{max_cost: 100}]", "prices: book.yaml")
+    # A book with no date of checking is never too old for the clock.
+    write("book.yaml", "provider: openai", "models: {o3: {input: 2, output: 8}}")
+    Path("metrics").mkdir()
+    midnight = int(time.time()) // 86400 * 86400
+    write("logs/app.jsonl", *(line(chat(50_000, 0, "o3"), midnight - 86400 * n) for n in range(8)))
+    (crontab,) = blocks("docs/automation.md", "crontab")
+    jobs = re.findall(r"cd /srv/llmbill && (.*)", crontab)
+    assert [(done.returncode, done.stdout + done.stderr) for done in map(shell, jobs)] == [(0, "")] * 4
+    assert "llmbill_total_cost" in Path("metrics/llmbill.prom").read_text()
+    assert not webhook.posts
+    run("ingest", write("logs/more.jsonl", line(chat(5_000_000, 0, "o3"), midnight - 86400 * 3)))
+    assert shell(jobs[-1]).returncode == 1
+    assert "DRIFT" in webhook.posts[0]["text"]
+
+
+def test_the_ci_jobs():
+    shutil.copytree(ROOT / "samples/logs", "llm-logs")
+    text = "".join(blocks("docs/automation.md", "sh") + blocks("docs/automation.md", "yaml"))
+    commands = re.findall(r"llmbill \w+ llm-logs/.*", text)
+    assert [shell(command, GITHUB_STEP_SUMMARY="summary.md").returncode for command in commands] == [0, 0, 0]
+    assert "Within budget" in Path("summary.md").read_text("utf-8")
+    assert 'failures="0"' in Path("budget.xml").read_text("utf-8")
+
+
+def test_the_command_reference_is_current():
+    assert PAGE.read_text("utf-8") == reference(), "run `make docs`"
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            found = page.parent / target if target else page
+            assert found.exists(), (page, target)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", found.read_text("utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+        assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text("utf-8")
