@@ -43,10 +43,16 @@ class Context:
         except TypeError:  # A list or an object is among them.
             labels, tagged = None, True
         if labels is None:
-            # A format that picks its own tags has already looked in the usual places.
-            holders = [each for node in chain for each in _holders(node)] if own_tags is None else [own_tags]
-            key = encode((key, holders, self.stated)) if tagged else key
-            labels = self._labels.get(key) or self._labels.setdefault(key, self._label(line, holders))
+            if tagged or self.stated or line.session_id:
+                # A format that picks its own tags has already looked in the usual places.
+                holders = (
+                    [each for node in chain for each in _holders(node)] if own_tags is None else [own_tags]
+                )
+                key = encode((key, holders, self.stated)) if tagged else key
+                labels = self._labels.get(key) or self._label(line, holders)
+            else:
+                labels = (tags.value_of(key[0]), tags.value_of(key[1]), tags.value_of(key[2]), "")
+            self._labels[key] = labels
         call.labels = labels
 
     def _date_call(self, call: Call, chain: tuple[Node, ...]) -> None:

@@ -38,6 +38,11 @@ def read_options(paths: Mapping[str, str], values: Mapping[str, str], date: Peri
     return ReadOptions(mapped, dict(sorted(values.items())), times.of_period(date))
 
 
+def moves_fields(paths: dict[str, str]) -> bool:
+    """Whether `remap` can change a line, and not only read from it."""
+    return not (paths.keys().isdisjoint(_COUNTS) and paths.keys().isdisjoint(_LINE_FIELDS))
+
+
 def remap(line: dict[str, Any], paths: dict[str, str]) -> dict[str, str]:
     """Copy mapped fields to their usual places in `line`, and return the mapped tags and names."""
     values = {name: value for name, path in paths.items() if (value := _follow(line, path)) is not None}
@@ -94,7 +99,8 @@ def _follow(value: Any, path: str) -> Any:
         return None
     if path in value:
         return value[path]
-    for end, character in enumerate(path):
-        if character == "." and (found := _follow(value.get(path[:end]), path[end + 1 :])) is not None:
+    end = -1
+    while (end := path.find(".", end + 1)) >= 0:
+        if (found := _follow(value.get(path[:end]), path[end + 1 :])) is not None:
             return found
     return None

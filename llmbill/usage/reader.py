@@ -15,6 +15,7 @@ from llmbill.usage.node import (
     NOTHING,
     BadLineError,
     Node,
+    decode,
     decode_plain,
     elements,
     encode,
@@ -24,7 +25,7 @@ from llmbill.usage.node import (
     to_node,
     unquoted,
 )
-from llmbill.usage.options import ReadOptions, remap
+from llmbill.usage.options import ReadOptions, moves_fields, remap
 from llmbill.usage.shapes import Shapes
 
 # Stands at the end of a line that its file could not deliver, before the reason.
@@ -80,7 +81,7 @@ class Reader:
             kind, inner = node.type, node.response or node.message
             try:
                 if mapped or not (node.start_time is node.schema_type is None):
-                    self._object(raw)
+                    self._object(raw, (), node)
                 # The next three only go straight to where the general case would end up.
                 elif kind == "assistant" and _repeats(node, last):
                     self.repeats += 1
@@ -154,18 +155,20 @@ class Reader:
             self.surplus += n > 0
             self._guarded(read, *item)
 
-    def _object(self, raw: bytes, outer: Chain = ()) -> None:
-        line = decode_plain(raw)
-        if self._options.map and not outer:
-            self._context.stated = remap(line, self._options.map) | self._options.set
-        node = to_node(line)
+    def _object(self, raw: bytes, outer: Chain = (), node: Node | None = None) -> None:
+        node, paths = node or decode(raw), {} if outer else self._options.map
+        # A plain decoding parses the prompt and the reply too, so it is made only where it is needed.
+        line = decode_plain(raw) if paths or not (node.start_time is node.schema_type is None) else {}
+        if paths:
+            self._context.stated = remap(line, paths) | self._options.set
+            node = to_node(line) if moves_fields(paths) else node
         chain = (*outer, node)
         if litellm.is_record(line):
             self._tagged(litellm.read(line), chain)
         elif line.get("schemaType") == "ModelInvocationLog":
             self._tagged(self._invocation(line), chain)
-        elif not self._visit(node, chain):
-            self._plain(line, chain)
+        elif not self._visit(node, chain) and (line or strays.may_hold(raw)):
+            self._plain(line or decode_plain(raw), chain)
 
     def _visit(self, node: Node, chain: Chain) -> bool:
         """Read the response in `node`. False if there is none that a Node can show."""

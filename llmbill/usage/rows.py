@@ -167,7 +167,7 @@ class Rows:
             self.records,
             self._numbers,
             _utf8(self._ids),
-            [_utf8([labels[n] for labels in self._labels]) for n in range(len(LABELS))],
+            [_utf8(texts) for texts in zip(*self._labels, strict=True)],
             {number: spec for spec, number in self._specs.items()},
         )
 
@@ -178,7 +178,7 @@ class Rows:
         return self._specs[spec]
 
 
-def _utf8(texts: list[str]) -> Texts:
+def _utf8(texts: Sequence[str]) -> Texts:
     joined = "".join(texts)
     lengths = map(len, texts if joined.isascii() else map(str.encode, texts))
     return array("i", accumulate(lengths, initial=0)).tobytes(), joined.encode()
