@@ -63,7 +63,7 @@ def specs_of(call: Call) -> list[tuple[Spec, Part]]:
     if tier == "fast" and provider in ("openai", "azure"):
         tier = "priority"  # Two names for one tier.
     region = region_name(call.region)
-    if provider == "bedrock" and region == "global":
+    if provider == "bedrock" and call.region in (None, "not_available"):
         region = hosts.bedrock_region(model) or region
     parts, covered = call.parts or [Part()], call.stated is not None and provider in _STATE_THEIR_CHARGE
     problem = _UNFINISHED if call.rank == NO_USAGE else "" if covered else call.problem

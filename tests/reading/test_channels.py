@@ -397,3 +397,8 @@ def test_interleaved_streams_are_told_apart_by_their_request_id():
 def test_a_call_without_its_usage_is_of_unknown_cost(lines):
     with pytest.raises(llmbill.UnpricedError, match="usage"):
         llmbill.cost(as_text(*lines), at=NOON)
+
+
+def test_a_stated_region_wins_over_a_bedrock_ids_prefix():
+    body = {"model": US_SONNET, "response": converse()}
+    assert str(llmbill.cost(body, at="2026-12-03", region="global")) == "0.45"

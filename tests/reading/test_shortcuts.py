@@ -7,7 +7,7 @@ from decimal import Decimal
 from support import as_json, chat, claude, corpus, line, run, write
 
 from llmbill.usage import reader
-from llmbill.usage.node import decode
+from llmbill.usage.node import Node, decode
 from llmbill.usage.options import ReadOptions
 from llmbill.usage.shapes import Shapes
 
@@ -23,7 +23,7 @@ def calls_of(lines, shapes, monkeypatch):
 
 def unfitted():
     shapes = Shapes()
-    shapes.decode, shapes.inner = decode, object
+    shapes.decode, shapes.inner = decode, Node
     return shapes
 
 
