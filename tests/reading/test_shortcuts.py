@@ -34,9 +34,8 @@ def test_a_fitted_decoder_reads_recordings_as_the_full_one_does(monkeypatch):
             b'{"tenant": "a", "timestamp": "2026-08-01T00:00:00Z", "response": %b}' % each for each in bare
         ]
         for lines in (bare, wrapped):
-            assert calls_of(lines, Shapes(), monkeypatch) == calls_of(lines, unfitted(), monkeypatch), (
-                path.name
-            )
+            calls_of(lines, fitted := Shapes(), monkeypatch)
+            assert calls_of(lines, fitted, monkeypatch) == calls_of(lines, unfitted(), monkeypatch), path
 
 
 def test_keys_that_come_late_or_never_end_are_still_read(monkeypatch):
