@@ -25,10 +25,10 @@ _SUMS = {
     "stated_cost": "CASE WHEN stated THEN cost END",
     "compaction_cost": "CASE WHEN compaction THEN cost END",
 }
-# `quantile_disc` is the nearest rank.
+# `quantile_disc` is the nearest rank. A task with an unpriced call has no known cost to rank.
 _TASKS = """
     count(*) AS tasks, sum(calls)::BIGINT AS task_calls, sum(cost) AS task_cost,
-    quantile_disc(cost, [0.5, 0.95]) AS task_costs
+    quantile_disc(cost, [0.5, 0.95]) FILTER (NOT unpriced) AS task_costs
 """
 _TIMINGS = """
     quantile_disc(latency, [0.5, 0.99]) AS latency, quantile_disc(ttft, [0.5, 0.99]) AS ttft,
@@ -84,11 +84,15 @@ class Groups:
         tables, totals = [], [f"(SELECT {_sums({name: name for name in _SUMS})} FROM {sums})"]
         if quantiles and (priced.has_tasks or priced.has_timings):
             tasks = store.keep(f"""
-                SELECT {selected}task_id, sum((part = 0)::INT)::BIGINT AS calls, sum(cost) AS cost
+                SELECT {selected}task_id, sum((part = 0)::INT)::BIGINT AS calls, sum(cost) AS cost,
+                    bool_or(unpriced) AS unpriced
                 FROM {priced.view} WHERE task_id IS NOT NULL GROUP BY ALL
             """)
             tables.append(f"(SELECT {named}{_TASKS} FROM {tasks} GROUP BY ALL)")
-            whole = f"SELECT sum(calls) AS calls, sum(cost) AS cost FROM {tasks} GROUP BY task_id"
+            whole = f"""
+                SELECT sum(calls) AS calls, sum(cost) AS cost, bool_or(unpriced) AS unpriced
+                FROM {tasks} GROUP BY task_id
+            """
             totals.append(f"(SELECT {_TASKS} FROM ({whole}))")
         if quantiles and priced.has_timings:
             timed = f"FROM {priced.view} WHERE part = 0 AND coalesce(latency, ttft) IS NOT NULL"

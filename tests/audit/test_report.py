@@ -213,3 +213,9 @@ def test_dataframes():
     assert (audit.attrs["status"], list(audit["difference"])) == ("drift", [D("0.1")])
     with pytest.warns(llmbill.IncompleteWarning, match="b.jsonl:1"):
         llmbill.report(["a.jsonl", write("b.jsonl", "{")])
+
+
+def test_an_unpriced_task_is_not_ranked_as_free():
+    unknown = [line(claude(model="claude-unheard-of"), task_id=name) for name in "ab"]
+    result = as_json("report", write("a.jsonl", *unknown, line(claude(), task_id="c")), code=3)
+    assert [each["task_p50"] for each in (result["total"], *result["rows"])] == ["0.45", "0.45", None]
