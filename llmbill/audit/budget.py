@@ -14,6 +14,7 @@ from llmbill.audit.results import Covered, Key, Lazy, Outcome
 from llmbill.config.budget import LIMITS, Rule
 from llmbill.ledger.groups import Group, Groups
 from llmbill.ledger.priced import Priced
+from llmbill.ledger.scope import TIME_DIMENSIONS
 from llmbill.money import EXACT, exact, plain, ratio, rounded
 from llmbill.periods import DAY, Period, month_of, unit_of
 
@@ -75,7 +76,9 @@ def _checks(whole: Priced, rule: Rule, known: bool) -> Callable[[], Iterator[Che
         known = known and heading(priced)["coverage"].tolerated
     by = [*rule.by, *([] if unit == "all" or unit in rule.by else [unit])]
     groups = Groups(priced, by, quantiles=rule.max_task_p95 is not None)
-    doubt = "" if known else "some calls or lines are not priced"
+    doubt = (
+        "" if known else "some calls or lines are not priced" if priced.chosen else "no calls are in scope"
+    )
     if (
         not priced.chosen
         and not Priced(whole.store, whole.prices, structs.replace(priced.scope, period=Period())).chosen
@@ -89,15 +92,16 @@ def _checks(whole: Priced, rule: Rule, known: bool) -> Callable[[], Iterator[Che
     def checks() -> Iterator[Check]:
         for group in groups if groups.size else [groups.total]:
             key = dict(zip(by, group.key, strict=False))
+            lacks = next((name for name in TIME_DIMENSIONS if key.get(name, "") is None), None)
             for measure, limit in limits.items():
                 actual, detail = _actual(priced, group, measure, key.get("month")), doubt
                 status = _status(actual, limit, measure, rule.warn_percent)
                 # Calls without a day could belong to any. Only if all calls together pass is each day sure to.
-                if key.get(unit, "") is None and (
+                if lacks and (
                     measure == "max_forecast"
                     or _status(_actual(priced, groups.total, measure, None), limit, measure) == "over"
                 ):
-                    status, detail = "incomplete", f"these calls have no {unit}; give them one with --date"
+                    status, detail = "incomplete", f"these calls have no {lacks}; give them one with --date"
                 elif status != "over" and doubt:
                     status = "incomplete"
                 yield Check(

@@ -130,3 +130,8 @@ def test_a_baseline_limits_the_total_and_the_cost_per_task():
         "not a report"
         in run("budget", "new.jsonl", "--baseline", "new.jsonl", "--max-increase", "1", code=2).stderr
     )
+
+
+def test_undated_calls_are_not_one_day():
+    write("a.jsonl", line(claude(), None), line(claude(), None))
+    assert as_json("budget", "a.jsonl", "--max", "0.5", "--by", "day", code=3)["status"] == "incomplete"
