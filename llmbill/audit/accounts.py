@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from msgspec import Struct, structs
 
 from llmbill.audit.results import some
-from llmbill.calls import UNKNOWN
+from llmbill.calls import UNKNOWN, provider_name
 from llmbill.errors import LlmbillError
 from llmbill.invoices.model import COMPARED, Charge, Invoice, Quantity, Statement
 from llmbill.ledger.priced import Priced
@@ -54,16 +54,18 @@ class Bill(Struct):
     accounts: list[Account]
     aside: list[Charge]  # Not usage.
     outside: list[Charge]  # Not in the period asked for.
+    unwanted: list[Charge]  # Of vendors that --where leaves out.
     notes: list[str]
 
 
 def split(invoice: Invoice, store: Store, prices: Prices, scope: Scope, own_zone: bool) -> Bill:
     """With `own_zone`, the scope's zone is where the bare days of a plain table begin."""
     statements = [_completed(each, scope, own_zone) for each in invoice.statements]
-    bill = Bill([], [], [], [*invoice.notes, *(note for each in statements for note in each.notes)])
+    bill = Bill([], [], [], [], [*invoice.notes, *(note for each in statements for note in each.notes)])
     groups = _grouped(statements, scope.currency)
     _check(groups, statements)
     reset: dict[int, Span] = {}
+    dropped = set()
     for (provider, currency), own in groups.items():
         plain = all(each.layout == "plain" for each in own)
         both = provider == "google" and plain and all(name != "vertex" for name, _ in groups)
@@ -71,6 +73,10 @@ def split(invoice: Invoice, store: Store, prices: Prices, scope: Scope, own_zone
         account = Account(provider=provider, sellers=sellers, currency=currency, zone=own[0].zone)
         mine = [c for each in own for c in each.charges if (c.provider, c.currency) == (provider, currency)]
         account.charges = [charge for charge in mine if charge.kind in COMPARED]
+        if sellers and not any(_wanted(seller, scope) for seller in sellers):
+            bill.unwanted += account.charges
+            dropped.add(provider)
+            continue
         counting = [each for each in statements if any(q.provider == provider for q in each.quantities)]
         account.quantities = [q for each in counting for q in each.quantities if q.provider == provider]
         account.counted = merged(each.period or Span() for each in counting)
@@ -79,6 +85,10 @@ def split(invoice: Invoice, store: Store, prices: Prices, scope: Scope, own_zone
             reset |= dict.fromkeys(map(id, own), whole)
         if _narrow(account, scope.period, bill.outside):
             bill.accounts.append(account)
+    if dropped == {provider for provider, _ in groups}:
+        raise LlmbillError(
+            f"The invoice is from {some(sorted(map(str, dropped)))}, which --where leaves out."
+        )
     if not bill.accounts:
         spans = merged(each.period for each in statements if each.period)
         raise LlmbillError(
@@ -89,8 +99,19 @@ def split(invoice: Invoice, store: Store, prices: Prices, scope: Scope, own_zone
         asked = scope.period.span(statement.zone)
         for charge in (each for each in statement.charges if each.kind not in COMPARED):
             span = reset.get(id(statement), charge.span)
-            (bill.aside if span is None or span.overlap(asked) else bill.outside).append(charge)
+            if charge.provider in dropped:
+                bill.unwanted.append(charge)
+            else:
+                (bill.aside if span is None or span.overlap(asked) else bill.outside).append(charge)
     return bill
+
+
+def _wanted(seller: str, scope: Scope) -> bool:
+    return all(
+        (seller in map(provider_name, values)) == (key == "provider")
+        for key, values in scope.where
+        if key.removesuffix("!") == "provider"
+    )
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
@@ -196,6 +217,10 @@ def _date(
     account.spans = merged(each.period for each in own if each.period)
     if not account.spans or (single and scope.period):
         whole = _own_period(account, own, scope, store, prices).span(zone)
+        if stated := [days_of(span, zone) for span in dates if not span.overlap(whole)]:
+            notes.append(
+                f"{own[0].file}: is dated {stated[0]}, and is taken to be for {days_of(whole, zone)}."
+            )
         account.spans = account.counted = [whole]
         _respan(account, lambda _: whole)
         return whole
@@ -229,7 +254,8 @@ def _own_period(account: Account, own: list[Statement], scope: Scope, store: Sto
     if first and last:
         return scope.period
     calls = structs.replace(account.scope(scope), period=scope.period, span=None)
-    seen = Priced(store, prices, calls).days
+    own_calls = Priced(store, prices, calls)
+    seen = (own_calls if own_calls.chosen else Priced(store, prices, scope)).days
     if seen.first and seen.last and not scope.period:
         if month_of(seen.first) != month_of(seen.last):
             raise LlmbillError(

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from llmbill.audit.matching import Cell, Match
-from llmbill.audit.reconcile import Audit
+from llmbill.audit.reconcile import Audit, filtered
 from llmbill.audit.results import Covered, Key, Lazy
 from llmbill.errors import LlmbillError
 from llmbill.ledger import usage
@@ -44,9 +44,16 @@ def chargeback(audit: Audit, by: Sequence[str]) -> Chargeback:
         raise LlmbillError(
             "The invoices are in different currencies, which are never added. Split each by itself."
         )
+    if filtered(audit.matches[0].priced.scope) and any(
+        v.flagged and v.difference > 0 for v in result.vendors
+    ):
+        raise LlmbillError(
+            "The invoice is for more than the calls that --where chooses, and they would bear all of it. "
+            "Drop --where, and add its dimension to --by."
+        )
     whole, exact_shares = ZERO, Counter[_Name]()
     for each in result.set_aside:
-        if each.kind != "outside_period":
+        if not each.kind.startswith("outside_"):
             whole += each.amount
             exact_shares[each.kind, ()] += _fine(each.amount)
     for match in audit.matches:
@@ -67,6 +74,8 @@ def chargeback(audit: Audit, by: Sequence[str]) -> Chargeback:
     if abs(unexplained) >= CENT:
         spread = shown(unexplained, result.currency, signed=True)
         notes.insert(0, f"The shares include {spread} that reconcile leaves unexplained.")
+    if any(line.provisional for line in result.lines):
+        notes.insert(0, "The shares include provisional days, which the vendor may still be posting.")
     if result.status == "drift":
         notes.insert(0, "The invoice drifts from the logs. `llmbill reconcile` says why.")
     head: dict[str, Any] = {name: getattr(result, name) for name in Covered.__struct_fields__}

@@ -58,13 +58,12 @@ def read(paths: Sequence[str | Path], prices: Prices, given: Mapping[str, Any]) 
     return read_invoice(list(map(Path, paths)), prices.identify, InvoiceOptions(**options))
 
 
-def set_aside(
-    charges: Iterable[Charge], outside: Iterable[Charge] = (), currency: str = ""
-) -> list[SetAside]:
+def set_aside(charges: Iterable[Charge], currency: str = "", **outside: Iterable[Charge]) -> list[SetAside]:
+    """Each of `charges` goes by its own kind, and each of `outside` by its keyword."""
     sums: dict[tuple[str, str], list[Decimal]] = {}
     for kind, charge in (
         *((each.kind, each) for each in charges),
-        *(("outside_period", each) for each in outside),
+        *((name, each) for name, group in outside.items() for each in group),
     ):
         sums.setdefault((kind, charge.currency or currency), []).append(charge.amount)
     return [

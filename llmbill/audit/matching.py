@@ -61,6 +61,7 @@ class Match:
         self.account, self.priced = account, priced
         self.notes: list[str] = []
         self._billed_as = cache(self._billed_as_at)
+        self._joined = self._rerouted_within_a_row()
         logged = {self._logged(priced.cases[n]) for n in priced.chosen}
         usage_rows = [charge for charge in account.charges if charge.kind == "usage"]
         # A name that no book has still makes a track, if the logs have it too.
@@ -91,7 +92,8 @@ class Match:
         if isinstance(row, Charge) and row.kind in ("tool", "non_token"):
             return TOOLS if row.kind == "tool" else NON_TOKEN
         if row.model:
-            return self._billed_as(row.provider, row.model, row.span.end - 1 if row.span else 0)
+            name = self._billed_as(row.provider, row.model, row.span.end - 1 if row.span else 0)
+            return self._joined.get(name, name)
         return row.model_text.lower() if row.model_text.lower() in self._texts else OTHER
 
     def track_of(self, model: str) -> str | None:
@@ -107,7 +109,19 @@ class Match:
         )
 
     def _logged(self, case: Case) -> str:
-        return case.quote.billed_as or case.quote.model.lower()
+        name = case.quote.billed_as or case.quote.model.lower()
+        return self._joined.get(name, name)
+
+    def _rerouted_within_a_row(self) -> dict[str, str]:
+        """A row that spans a rerouting is for calls of both names, so they share a track."""
+        rows = {(c.provider, c.model, c.span) for c in self.account.charges if c.model and c.span}
+        named = {model for _, model, _ in rows}
+        joined: dict[str, str] = {}
+        for provider, model, span in sorted(rows, key=str):
+            old, new = (self._billed_as(provider, model, at) for at in (span.start, span.end - 1))
+            if old != new:
+                joined |= {old: new} if new in named or new in joined else {new: old}
+        return {name: joined.get(into, into) for name, into in joined.items()}
 
     def _billed_as_at(self, provider: str | None, model: str, at: int) -> str:
         """A bill may keep the name of a model that the vendor has rerouted."""

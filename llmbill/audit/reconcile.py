@@ -14,7 +14,7 @@ from llmbill.audit.coverage import heading
 from llmbill.audit.invoice import SetAside, set_aside
 from llmbill.audit.matching import Cell, Match
 from llmbill.audit.overview import Overview
-from llmbill.audit.results import Covered, Outcome, counted
+from llmbill.audit.results import Covered, Outcome, counted, some
 from llmbill.errors import LlmbillError
 from llmbill.invoices.model import Invoice
 from llmbill.ledger import inventory
@@ -79,6 +79,7 @@ class Reconciliation(Covered, kw_only=True):
     provisional_billed: Decimal | None
     invoice_total: Decimal | None
     invoices: list[str]
+    invoices_sum_up: bool  # To the totals that they state.
     set_aside: list[SetAside]
     causes: list[Cause]
     vendors: list[Vendor]
@@ -89,6 +90,10 @@ class Reconciliation(Covered, kw_only=True):
     @property
     def outcome(self) -> Outcome:
         return "finding" if self.status == "drift" else "clean" if self.status == "ok" else "incomplete"
+
+    @property
+    def warns(self) -> bool:
+        return not self.invoices_sum_up or super().warns
 
     @property
     def currencies(self) -> list[str]:
@@ -131,16 +136,17 @@ def reconcile(
         own_models, own_lines = _lines(match, tolerance)
         flagged = tolerance.drifts(judged)
         known = head["coverage"].tolerated and (
-            len(matches) == 1 or heading(match.priced)["coverage"].tolerated
+            len(matches) == 1 or not match.priced.chosen or heading(match.priced)["coverage"].tolerated
         )
         status: Status = (
             "drift" if flagged or any(line.flagged for line in own_lines) else "ok" if known else "incomplete"
         )
         vendors.append(Vendor(**_amounts(match, judged), flagged=flagged, status=status))
         models, lines, causes = models + own_models, lines + own_lines, causes + explain(match, judged)
-        match.notes += _other_scopes(match, tolerance) if flagged else []
-    head["notes"] = list(dict.fromkeys([*bill.notes, *_scope_notes(matches, head), *head["notes"]]))
-    aside = set_aside(bill.aside, bill.outside)
+        if flagged:
+            match.notes += [*_other_scopes(match, tolerance), *_other_hosts(match, bill, scope)]
+    head["notes"] = list(dict.fromkeys([*bill.notes, *_scope_notes(matches, head, scope), *head["notes"]]))
+    aside = set_aside(bill.aside, outside_period=bill.outside, outside_where=bill.unwanted)
     cells = [cell for match in matches for cell in match.cells]
     money = _amounts(matches[0], _judged(cells))
     money["provisional_billed"] = total(cell.billed for cell in cells if cell.provisional)
@@ -152,6 +158,7 @@ def reconcile(
         threshold=tolerance.threshold,
         min_amount=tolerance.min_amount,
         invoices=list(dict.fromkeys(each.file for each in invoice.statements)),
+        invoices_sum_up=all(each.sums_up for each in invoice.statements),
         set_aside=aside,
         causes=causes,
         vendors=vendors,
@@ -227,16 +234,40 @@ def _lines(match: Match, tolerance: Tolerance) -> tuple[list[Line], list[Line]]:
     return models, lines
 
 
-def _scope_notes(matches: list[Match], head: dict[str, Any]) -> Iterator[str]:
+def _scope_notes(matches: list[Match], head: dict[str, Any], scope: Scope) -> Iterator[str]:
     if any(match.account.provider is None for match in matches):
         yield "The invoice names no vendor for some or all of its rows, so it is compared with all calls."
+    if filtered(scope):
+        yield "--where chooses calls, not rows of the invoice: the whole bill is set against these calls."
     compared = sum(item.calls for match in matches for cell in match.cells for item in cell.items)
     if (
         outside := inventory.call_count(matches[0].priced.store) - compared - head["coverage"].left_out_calls
     ) > 0:
-        yield f"Not compared: {counted(outside, 'call')} outside the invoice's vendors and period."
+        where = ", or left out by --where" * bool(scope.where)
+        yield f"Not compared: {counted(outside, 'call')} outside the invoice's vendors and period{where}."
     for match in matches:
         yield from match.notes
+
+
+def filtered(scope: Scope) -> bool:
+    """Whether --where chooses calls in a way that the invoice cannot follow."""
+    return any(key.removesuffix("!") != "provider" for key, _ in scope.where)
+
+
+def _other_hosts(match: Match, bill: Bill, scope: Scope) -> list[str]:
+    """A cloud's responses often look like those of the model's maker."""
+    missing = {cell.model for cell in match.cells if "missing_logs" in cell.causes}
+    if not missing or not match.account.provider:
+        return []
+    anywhere = structs.replace(match.priced.scope, where=scope.where)
+    priced = Priced(match.priced.store, match.priced.prices, anywhere)
+    billing = {seller for account in bill.accounts for seller in account.sellers}
+    quotes = (priced.cases[n].quote for n in priced.chosen)
+    found = sorted({quote.provider for quote in quotes if quote.model in missing} - billing)
+    return [
+        f"The logs have those models at {some(found)}. If the calls went to {match.account.provider}, "
+        f"read them with --set provider={match.account.provider}."
+    ] * bool(found)
 
 
 def _other_scopes(match: Match, tolerance: Tolerance) -> list[str]:
@@ -256,6 +287,8 @@ def _other_scopes(match: Match, tolerance: Tolerance) -> list[str]:
             for name in (provider, None)
         }:
             sums[key] = sums.get(key, ZERO) + wider.money(group.cost)
+    # Naming the vendor is no help where it has all the calls.
+    sums = {key: cost for key, cost in sums.items() if not key[0] or cost != sums[None, key[1]]}
     whole = Cell(
         None,
         scope.instants,

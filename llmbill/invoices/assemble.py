@@ -145,7 +145,7 @@ def state_total(statement: Statement, totals: list[tuple[str, Decimal]]) -> None
     candidates = [*reversed(grand), total(amount for _, amount in totals)]
     statement.stated_total = next((each for each in candidates if abs(each - summed) <= slack), None)
     if statement.stated_total is None and grand:
-        statement.stated_total = max(grand, key=abs)
+        statement.stated_total, statement.sums_up = max(grand, key=abs), False
         statement.notes.append(
             f"{statement.file}: the rows sum to {plain(summed)}, but the file states a total of "
             f"{plain(statement.stated_total)}. Check that no rows were filtered out."

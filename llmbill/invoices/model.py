@@ -65,6 +65,7 @@ class Statement(Struct, kw_only=True):
     period: Span | None = None  # All that it covers, idle days included.
     dated_by_day: bool = False  # Its dates are bare days that may stand for a longer period.
     stated_total: Decimal | None = None  # From a total row or a title.
+    sums_up: bool = True  # False if the rows miss that total.
     exchange_rates: dict[str, Decimal] = {}  # Units of a currency for one US dollar.
     notes: list[str] = []
     has_money: bool = True  # False for a usage export. An idle cost file has money, but no charges.

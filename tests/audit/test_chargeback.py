@@ -1,6 +1,6 @@
 from decimal import Decimal as D
 
-from support import ROOT, as_json, claude, line, write
+from support import ROOT, as_json, claude, line, run, write
 
 
 def shares(lines, *rows, by="tenant", code=0):
@@ -55,3 +55,10 @@ def test_every_task_of_the_samples_is_in_whole_cents():
     amounts = [D(row["amount"]) for row in result["rows"]]
     assert sum(amounts) == D(result["total"]) == billed
     assert all(amount == round(amount, 2) for amount in amounts)
+
+
+def test_where_never_puts_the_whole_bill_on_some_of_its_calls():
+    write("logs.jsonl", *(line(claude(), tenant=name) for name in "ab"))
+    command = ("chargeback", "logs.jsonl", "--where", "tenant=a", "--invoice")
+    run(*command, write("both.csv", "amount", "0.90"), code=2)
+    assert as_json(*command, write("own.csv", "amount", "0.45"))["total"] == "0.45"

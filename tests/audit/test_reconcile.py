@@ -438,3 +438,76 @@ def test_invoice_shows_what_was_understood():
     result = json.loads(run(*options, "--date-order", "dmy", "--format", "json").stdout)
     assert (result["layout"], result["billed"], result["invoice_total"]) == ("plain", "1234.5", "1434.5")
     assert result["period"]["first"] == "2026-04-03"
+
+
+def test_calls_pushed_over_the_edge_of_the_bill_show_no_timezone():
+    lines = calls(10) + calls(10, model="claude-opus-5") + calls(10, model="claude-haiku-4-5")
+    result = audit(lines, ["date,model,amount", "2026-12-03,claude-sonnet-4-6,4.50"], code=1)
+    assert causes(result) == {"unbilled_traffic": D("-9")}
+
+
+def test_unlogged_off_peak_calls_are_no_change_of_rate():
+    usage = {"prompt_tokens": 10**6, "completion_tokens": 0, "prompt_cache_miss_tokens": 10**6}
+    peak = line(chat(model="deepseek-flash") | {"usage": usage}, "2026-10-21T10:00:00+08:00")  # ¥2; else ¥1.
+    rows = ["date,model,input tokens,amount,currency", "2026-10-21,deepseek-flash,4000000,5.00,CNY"]
+    assert causes(audit([peak], rows, code=1)) == {"unlogged_traffic": 3}
+
+
+@pytest.mark.parametrize(("logged", "found"), [(3, {"tier": -3}), (1, {"unlogged_traffic": 3})])
+def test_rows_in_a_tier_that_no_call_has(logged, found):
+    rows = [
+        "date,model,description,tier,tokens,amount",
+        "2026-12-03,claude-sonnet-4-6,input tokens,standard,1000000,3.00",
+        "2026-12-03,claude-sonnet-4-6,input tokens,batch,2000000,3.00",
+    ]
+    assert causes(audit(calls(10 * logged, output=0), rows, code=1)) == found
+
+
+def test_a_row_that_spans_a_rerouting_meets_the_calls_before_it():
+    response = {"modelVersion": "gemini-2.5-flash", "usageMetadata": {"promptTokenCount": 10**7}}
+    rows = ["month,model,amount", "2026-11,gemini-2.5-flash,3.00"]
+    # In UTC, this November ends eight hours after the rerouting of 1 December.
+    result = audit([line(response, "2026-11-20T12:00:00Z")], rows, "--tz", "America/Los_Angeles")
+    assert [(each["model"], each["difference"]) for each in result["lines"]] == [("gemini-2.5-flash", "0")]
+
+
+def test_where_provider_sets_the_other_vendors_aside():
+    rows = ["vendor,amount", "Anthropic,4.50", "OpenAI,20.00"]
+    for where in ("provider=anthropic", "provider!=openai"):
+        result = audit(calls(10), rows, "--where", where)
+        assert [(each["kind"], each["amount"]) for each in result["set_aside"]] == [("outside_where", "20")]
+    run("reconcile", "logs.jsonl", "--invoice", "bill.csv", "--where", "provider=deepseek", code=2)
+
+
+def test_a_vendor_without_calls_has_the_month_of_the_others_and_may_bill_nothing():
+    result = audit(calls(10), ["vendor,amount", "Anthropic,4.50", "OpenAI,20.00"], code=1)
+    assert "in 2026-12" in result["causes"][0]["evidence"]
+    audit(calls(10), ["vendor,amount", "Anthropic,4.50", "OpenAI,0.00"])
+
+
+def test_calls_logged_under_the_models_maker_point_to_the_host():
+    rows = ["date,vendor,model,amount", "2026-12-03,Azure,gpt-5.4,4.00"]
+    lines = [line(chat(), "2026-12-03T12:00:00Z") for _ in range(10)]
+    assert "--set provider=azure" in notes(audit(lines, rows, code=1))
+    audit(lines, rows, "--set", "provider=azure")
+
+
+def test_an_hourly_usage_export_counts_for_its_whole_days():
+    write(
+        "usage.csv",
+        "usage_date_utc,model_version,usage_input_tokens_no_cache,usage_output_tokens",
+        "2026-12-03 12:00,claude-sonnet-4-6,1300000,130000",
+    )
+    rows = ["date,model,amount", "2026-12-03,claude-sonnet-4-6,5.85"]
+    result = audit(calls(10), rows, "--invoice", "usage.csv", code=1)
+    assert causes(result) == {"unlogged_traffic": D("1.35")}
+
+
+def test_rows_that_miss_their_total_are_told_even_when_quiet():
+    assert not audit(calls(10), ["item,amount", "Usage,4.50", "Total,9.00"])["invoices_sum_up"]
+    assert "states a total" in run("reconcile", "logs.jsonl", "--invoice", "bill.csv", "--quiet").stdout
+
+
+def test_a_bill_taken_for_another_month_than_its_own_says_so():
+    result = audit(calls(10), ["date,amount", "2027-01-02,4.50"], "--month", "2026-12")
+    assert "is dated 2027-01-02, and is taken to be for 2026-12" in notes(result)

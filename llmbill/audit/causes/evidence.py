@@ -94,7 +94,7 @@ class Evidence:
 
     def _hint(self, cells: list[Cell]) -> str:
         share = ratio(total(cell.billed for cell in cells), total(cell.computed for cell in cells))
-        if len(cells) == 1 and share and share == round(share, 2):
+        if len(cells) == 1 and share and share > 0 and share == round(share, 2):
             return f"It is exactly {plain(100 * share)}% of the computed cost, but one line cannot show a steady rate."
         if self._match.account.quantities:
             return "Compare those lines in the vendor's console."

@@ -58,12 +58,14 @@ def find(match: Match, cells: list[Cell]) -> Shift | None:
     for zone in _ZONES:
         options.setdefault(tuple(ranges(zone)), zone)
 
-    def score(bounds: Sequence[tuple[int, ...]]) -> tuple[int, int]:
+    def score(bounds: Sequence[tuple[int, ...]]) -> tuple[int, int, int]:
         moved = zip(cells, own, costs(list(bounds)), strict=True)
         return _agreement(cells, [float(cell.computed) - old + new for cell, old, new in moved])
 
     best = max(options, key=score)
-    (agree, closed), (agreed, _) = score(best), score(ranges(match.account.zone))
+    (agree, closed, billed), (agreed, _, were_billed) = score(best), score(ranges(match.account.zone))
+    if billed <= were_billed:
+        return None  # Any unbilled call can be pushed over the period's edge, which shows nothing.
     # One line can be closed by luck, unless its gap dwarfs its slack.
     sharp = any(abs(cell.gap) > 20 * len(options) * cell.slack for cell in cells)
     if not (
@@ -75,8 +77,11 @@ def find(match: Match, cells: list[Cell]) -> Shift | None:
     )
 
 
-def _agreement(cells: list[Cell], costs: list[float]) -> tuple[int, int]:
-    """How many lines are closed or share a neighbour's ratio, as under a discount; and how many are closed."""
+def _agreement(cells: list[Cell], costs: list[float]) -> tuple[int, int, int]:
+    """How many lines agree, how many of those are closed, and how many are billed.
+
+    A line agrees if it is closed or shares a neighbour's ratio, as under a discount.
+    """
     slacks = [float(cell.slack) + 1e-7 for cell in cells]
     closed = {n for n, cell in enumerate(cells) if abs(float(cell.billed) - costs[n]) <= slacks[n]}
     steady = set()
@@ -87,4 +92,4 @@ def _agreement(cells: list[Cell], costs: list[float]) -> tuple[int, int]:
             apart = abs(float(cells[a].billed) / costs[a] - float(cells[b].billed) / costs[b])
             if apart <= slacks[a] / costs[a] + slacks[b] / costs[b]:
                 steady |= {a, b}
-    return len(closed | steady), len(closed)
+    return len(closed | steady), len(closed), sum(bool(cells[n].billed) for n in closed | steady)

@@ -2,12 +2,16 @@
 
 from bisect import bisect
 from collections import Counter
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
 from llmbill.audit.matching import NON_TOKEN, TOOLS, Cell, Item, Match
 from llmbill.calls import COUNTERS, TOKEN_UNITS
+from llmbill.invoices.model import Charge, Quantity
+from llmbill.ledger.priced import Case
 from llmbill.money import ZERO, rounded, total
+from llmbill.periods import HOUR
 
 _PROMPT = COUNTERS[:4]
 _TOKENS = COUNTERS[:5]
@@ -62,6 +66,8 @@ def measure(match: Match, cell: Cell, billed: Counter[str], items: list[Item], g
         if more[name]:
             if not (rates := _rates(match, tokens, n)):
                 return None
+            if more[name] > 0:
+                rates += [(rate, 0) for rate in _unlogged_rates(match, cell, tokens, n)]
             values = [more[name] * rate for rate, _ in rates]
             weight = sum(count for _, count in rates)
             middle += rounded(
@@ -104,13 +110,26 @@ def _rates(match: Match, items: list[Item], counter: int) -> list[tuple[Decimal,
         (item.case.quote.rates[counter], item.counts[counter]) for item in items if item.counts[counter]
     ]:
         return logged
-    only = [n == counter for n in range(len(COUNTERS))]
-    priced = match.priced
-    quotes = (
-        priced.prices.quote(each.case.spec, each.case.when, each.case.prompt, only, priced.scope.currency)
-        for each in items
-    )
-    return [(quote.rates[counter], 1) for quote in quotes if not quote.problem]
+    return [(rate, 1) for item in items for rate in rate_of(match, item.case, counter)]
+
+
+def _unlogged_rates(match: Match, cell: Cell, items: list[Item], counter: int) -> Iterator[Decimal]:
+    """Calls that no log has may have been made at other hours, or in a tier that only the bill shows."""
+    rows: list[Charge | Quantity] = [*cell.charges, *match.account.quantities]
+    tiers = {row.tier for row in rows if row.tier}
+    for spec, case in {item.case.spec: item.case for item in items}.items():
+        for tier in tiers - {spec.tier}:
+            yield from rate_of(match, case._replace(spec=spec._replace(tier=tier)), counter)
+        if case.quote.card and case.quote.card.peak:
+            for at in range(cell.span.start, cell.span.end, HOUR)[: 7 * 24]:
+                yield from rate_of(match, case._replace(when=at), counter)
+
+
+def rate_of(match: Match, case: Case, counter: int) -> list[Decimal]:
+    """Empty if it has no price."""
+    only, priced = [n == counter for n in range(len(COUNTERS))], match.priced
+    quote = priced.prices.quote(case.spec, case.when, case.prompt, only, priced.scope.currency)
+    return [] if quote.problem else [quote.rates[counter]]
 
 
 def _by_requests(cell: Cell, billed: int, gap: Decimal) -> Volume | None:

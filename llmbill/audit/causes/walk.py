@@ -8,7 +8,7 @@ from llmbill.audit.causes.evidence import Cause, Evidence
 from llmbill.audit.causes.fitting import Point, Theory, fit
 from llmbill.audit.causes.repricing import Step
 from llmbill.audit.matching import NON_TOKEN, TOOLS, Cell, Match, each_day
-from llmbill.calls import DAY_ONLY, EXACT_TIME
+from llmbill.calls import COUNTERS, DAY_ONLY, EXACT_TIME, TOKEN_UNITS
 from llmbill.money import CENT, ZERO, rounded, total
 from llmbill.periods import DAY, days_of
 
@@ -26,6 +26,9 @@ _DOLLARS = Step(
 )
 _LISTED = Step(
     "rate", "below the list price that the invoice itself gives", "Add the discount to llmbill.yaml."
+)
+_PART_TIER = Step(
+    "tier", "partly in a tier that the logs do not show", "Read those calls' logs with --set tier=NAME."
 )
 
 
@@ -168,9 +171,24 @@ class _Walk:
             add("non_token", cell, left)
         elif abs(left - self._delta(cell, (_LISTED,))) <= 2 * cell.slack + _EXACT:
             add("rate", cell, left, _LISTED)
+        elif abs(left - self._other_tiers(cell)) <= 2 * cell.slack + _EXACT:
+            add("tier", cell, left, _PART_TIER)
         elif not self._starts_within(cell):
             # Without a model, a line may also hold fees that no count shows.
             add("rate" if cell in self.counted and cell.model else "unexplained", cell, left)
+
+    def _other_tiers(self, cell: Cell) -> Decimal:
+        """What the rows that name a tier of no logged call cost, less what they would in the logged one."""
+        cases = [item.case for item in self.items[cell] if item.case.spec.unit in TOKEN_UNITS]
+        added = ZERO
+        for charge in cell.charges if cases else ():
+            if charge.tier and charge.counter and all(case.spec.tier != charge.tier for case in cases):
+                own, n = cases[0], COUNTERS.index(charge.counter)
+                other = own._replace(spec=own.spec._replace(tier=charge.tier))
+                logged, billed = (sum(volume.rate_of(self.match, case, n)) for case in (own, other))
+                if logged and billed:
+                    added += charge.amount - rounded(charge.amount * logged / billed, 12)
+        return added
 
     def _starts_within(self, cell: Cell) -> bool:
         """On a line for many days, a cause may hold only from one of them on."""

@@ -9,6 +9,7 @@ from llmbill.invoices.model import Resolver, Statement
 from llmbill.invoices.sheet import Sheet
 from llmbill.invoices.spans import times
 from llmbill.invoices.words import Item, counter_in, named, tier_in, usage_kind
+from llmbill.periods import days_of
 
 _ABOUT = {
     "model": "model|model_version",
@@ -70,7 +71,10 @@ def _usage(sheet: Sheet) -> Statement:
         sheet.notes.append(
             f"{sheet.file}: has Priority Tier usage, which Anthropic's cost report leaves out."
         )
-    return assemble(sheet, items, times(sheet, "hour"), counts=token_counts(sheet))
+    statement = assemble(sheet, items, times(sheet, "hour"), counts=token_counts(sheet))
+    # The export is of whole days, and has no rows for idle hours.
+    statement.period = statement.period and days_of(statement.period).span()
+    return statement
 
 
 _csv = partial(Layout, provider="anthropic", accounts="workspace api_key", file_name="claude_api_[a-z]+")

@@ -1,5 +1,6 @@
 """A reconciliation: the verdict, then why, then the lines."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -155,8 +156,14 @@ def _name(line: Line) -> str:
 
 def _table(title: str, lines: list[Line], most: int, *, dated: bool) -> list[Block]:
     listed = lines[: most + (len(lines) == most + 1)]
+    sellers = Counter(model for model, _ in {(line.model, line.provider) for line in lines if line.model})
     rows = [
-        [_name(line), *[_days(line)] * dated, *_amounts(line), *["DRIFT" * line.flagged] * (not dated)]
+        [
+            _name(line) + f" ({line.provider})" * (sellers[line.model or ""] > 1),
+            *[_days(line)] * dated,
+            *_amounts(line),
+            *["DRIFT" * line.flagged] * (not dated),
+        ]
         for line in listed
     ]
     if rest := len(lines) - len(listed):
