@@ -102,7 +102,7 @@ def split(invoice: Invoice, store: Store, prices: Prices, scope: Scope, own_zone
             if charge.provider in dropped:
                 bill.unwanted.append(charge)
             else:
-                (bill.aside if span is None or span.overlap(asked) else bill.outside).append(charge)
+                (bill.aside if span is None or asked.covers(span) else bill.outside).append(charge)
     return bill
 
 

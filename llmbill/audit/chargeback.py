@@ -79,7 +79,7 @@ def chargeback(audit: Audit, by: Sequence[str]) -> Chargeback:
     if result.status == "drift":
         notes.insert(0, "The invoice drifts from the logs. `llmbill reconcile` says why.")
     head: dict[str, Any] = {name: getattr(result, name) for name in Covered.__struct_fields__}
-    head["notes"] = notes
+    head |= {"notes": notes, "source": f"{', '.join(result.invoices)} over {result.source}"}
     return Chargeback(
         **head, by=list(by), total=rounded(whole), rows=Lazy(len(order), lambda: map(share, order))
     )

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from llmbill.audit.results import Days, Result
+from llmbill.calls import COUNTERS, Spec
 from llmbill.config.invoice import InvoiceOptions
 from llmbill.invoices.model import COMPARED, Charge, Invoice, Statement
 from llmbill.invoices.read import read_invoice
@@ -55,7 +56,31 @@ def read(paths: Sequence[str | Path], prices: Prices, given: Mapping[str, Any]) 
     saved = prices.config.invoice
     options = saved.model_dump() | {name: value for name, value in given.items() if value}
     options["columns"] = saved.columns | options["columns"]
-    return read_invoice(list(map(Path, paths)), prices.identify, InvoiceOptions(**options))
+    invoice = read_invoice(list(map(Path, paths)), prices.identify, InvoiceOptions(**options))
+    for statement in invoice.statements:
+        if statement.derived and any(charge.currency is None for charge in statement.charges):
+            _find_currency(statement, prices)
+    return invoice
+
+
+def _find_currency(statement: Statement, prices: Prices) -> None:
+    """A file of unit prices that names no currency is in that of the vendor's list which they match."""
+    billed, fitting = total(charge.amount for charge in statement.charges if charge.kind == "usage"), []
+    for currency in sorted({key[2] for key in prices.library.entries if key[0] == statement.provider}):
+        listed = total(
+            prices.quote(Spec(each.provider, each.model), each.span.start, 0, counts, currency).cost(counts)
+            for each in statement.quantities
+            if each.provider and each.model and each.span
+            for counts in [[each.count * (name == each.counter) for name in COUNTERS]]
+        )
+        # Peak hours may double a price or not, and the lists differ by far more.
+        fitting += [currency] * (listed * Decimal("0.45") < billed < listed * Decimal("2.2"))
+    if len(fitting) != 1:
+        statement.notes.append("Its prices match no list, so give --currency if they are not in USD.")
+        return
+    statement.notes.append(f"Its prices match the {fitting[0]} list.")
+    for charge in statement.charges:
+        charge.currency = charge.currency or fitting[0]
 
 
 def set_aside(charges: Iterable[Charge], currency: str = "", **outside: Iterable[Charge]) -> list[SetAside]:

@@ -44,6 +44,9 @@ class Tolerance(NamedTuple):
         return self.drifts(cells) and abs(total(cell.gap for cell in cells)) >= self.min_amount
 
 
+_BLIND = Tolerance(min_amount=Decimal("Infinity"))  # It flags no line.
+
+
 class Amounts(Struct, kw_only=True):
     provider: str | None
     currency: str
@@ -133,16 +136,21 @@ def reconcile(
     causes: list[Cause] = []
     for match in matches:
         judged = _judged(match.cells)
-        own_models, own_lines = _lines(match, tolerance)
-        flagged = tolerance.drifts(judged)
-        known = head["coverage"].tolerated and (
-            len(matches) == 1 or not match.priced.chosen or heading(match.priced)["coverage"].tolerated
-        )
+        coverage = (head if len(matches) == 1 else heading(match.priced))["coverage"]
+        # A gap that the undated calls would fill is no finding yet.
+        awaited = _awaited(match, coverage.left_out_cost, tolerance)
+        own_models, own_lines = _lines(match, _BLIND if awaited else tolerance)
+        flagged = tolerance.drifts(judged) and not awaited
+        known = head["coverage"].tolerated and (coverage.tolerated or not match.priced.chosen) and not awaited
         status: Status = (
             "drift" if flagged or any(line.flagged for line in own_lines) else "ok" if known else "incomplete"
         )
         vendors.append(Vendor(**_amounts(match, judged), flagged=flagged, status=status))
-        models, lines, causes = models + own_models, lines + own_lines, causes + explain(match, judged)
+        models, lines, causes = (
+            models + own_models,
+            lines + own_lines,
+            causes + (awaited or explain(match, judged)),
+        )
         if flagged:
             match.notes += [*_other_scopes(match, tolerance), *_other_hosts(match, bill, scope)]
     head["notes"] = list(dict.fromkeys([*bill.notes, *_scope_notes(matches, head, scope), *head["notes"]]))
@@ -166,6 +174,22 @@ def reconcile(
         lines=lines,
     )
     return Audit(bill, matches, result)
+
+
+def _awaited(match: Match, left_out: Decimal, tolerance: Tolerance) -> list[Cause]:
+    """The one cause of a bill that is too high by no more than the calls that a ledger left out."""
+    cells, account = _judged(match.cells), match.account
+    gap = total(cell.gap for cell in cells)
+    with_them = [*cells, Cell(None, match.priced.scope.instants, computed=min(left_out, gap))]
+    if not left_out or not tolerance.drifts(cells) or gap < 0 or tolerance.drifts(with_them):
+        return []
+    if any(cell.gap < 0 and tolerance.flags([cell]) for cell in cells):
+        return []
+    evidence = (
+        f"Calls costing {shown(left_out, account.currency)} have no date in the ledger, and may be these. "
+        "Ingest their files again with --date."
+    )
+    return [Cause("unexplained", gap, evidence, account.provider, account.currency)]
 
 
 def _converted(priced: Priced) -> Priced:

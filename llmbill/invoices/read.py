@@ -54,9 +54,7 @@ def read_invoice(paths: Sequence[Path], resolve: Resolver, options: InvoiceOptio
     invoice.notes += notes
     for statement in invoice.statements:
         if statement.derived and statement.charges:
-            statement.notes.append(
-                f"{statement.file}: names no currency. Add its cost file, or --currency if it is not USD."
-            )
+            statement.notes.append(f"{statement.file}: names no currency, as its cost file would.")
     return invoice
 
 

@@ -91,7 +91,7 @@ def _load(store: Store, planned: list[Source], options: ReadOptions, progress: P
 
     loader = Loader(store)
     by_id = {source.log.id: source for source in planned}
-    total = sum(source.bytes for source in planned)
+    sizes = [source.bytes for source in planned]
     waiting: list[Reject] = []
 
     def rows() -> Iterator[tuple[object, ...]]:
@@ -114,7 +114,7 @@ def _load(store: Store, planned: list[Source], options: ReadOptions, progress: P
             if len(waiting) > 50_000:
                 save_rejects()
             if progress:
-                progress(sum(min(source.log.size, source.bytes) for source in planned), total)
+                progress(sum(map(min, (source.log.size for source in planned), sizes)), sum(sizes))
     if waiting:
         save_rejects()
     loader.finish()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 
-from llmbill.audit.results import Result
+from llmbill.audit.results import Covered, Result
 from llmbill.render.page import Page
 
 TOP = 20
@@ -44,7 +44,7 @@ def render(
         from llmbill.render import markdown
 
         text = markdown.render(page_of(result, top))
-    elif form == "junit":
+    elif form == "junit" and isinstance(result, Covered):
         from llmbill.render import junit
 
         text = junit.render(_name(result), view_of(result).cases(result), result)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from llmbill.audit.results import Outcome, Result
+from llmbill.audit.results import Covered, Outcome
 from llmbill.render.page import visible
-from llmbill.render.views.common import about
+from llmbill.render.views.common import about, gaps
 
 MAX_CASES = 10_000  # Of each outcome.
 _TAGS = {"finding": "failure", "incomplete": "error"}
@@ -19,11 +20,14 @@ class Case(NamedTuple):
     message: str
 
 
-def render(command: str, cases: Iterable[Case], result: Result) -> str:
+def render(command: str, cases: Iterable[Case], result: Covered) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=f"llmbill {command}")
     names: Counter[str] = Counter()
     counts: Counter[str] = Counter()
+    if not result.coverage.tolerated:
+        missing = " ".join(gaps(result.coverage) or result.notes) or "No calls are in scope."
+        cases = chain([Case("coverage", "incomplete", missing)], cases)
     for case in cases:
         if counts[case.outcome] >= MAX_CASES:
             counts["cut"] += 1

@@ -142,7 +142,8 @@ def elements(text: bytes) -> Iterator[bytes]:
 
 def tidy(text: bytes) -> bytes:
     """Strict JSON from what Python and JavaScript write: NaN, or half of an emoji that was cut."""
-    value = json.loads(text.decode("utf-8-sig", "replace"), parse_constant=lambda _: None)
+    # As an empty object, NaN is no tag and no time, and where a count should be it is an error and not zero.
+    value = json.loads(text.decode("utf-8-sig", "replace"), parse_constant=lambda _: {})
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 

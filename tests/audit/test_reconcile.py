@@ -511,3 +511,27 @@ def test_rows_that_miss_their_total_are_told_even_when_quiet():
 def test_a_bill_taken_for_another_month_than_its_own_says_so():
     result = audit(calls(10), ["date,amount", "2027-01-02,4.50"], "--month", "2026-12")
     assert "is dated 2027-01-02, and is taken to be for 2026-12" in notes(result)
+
+
+def test_undated_calls_in_the_ledger_leave_it_incomplete_until_they_have_a_date():
+    run("ingest", write("logs.jsonl", *(line(claude(), at=None) for _ in range(10))))
+    write("bill.csv", "month,vendor,amount", "2026-12,Anthropic,4.50")
+    result = as_json("reconcile", "--invoice", "bill.csv", code=3)
+    assert (result["status"], causes(result)) == ("incomplete", {"unexplained": D("4.5")})
+    run("reconcile", "--invoice", write("high.csv", "month,vendor,amount", "2026-12,Anthropic,9.17"), code=1)
+    run("ingest", "logs.jsonl", "--date", "2026-12")
+    run("reconcile", "--invoice", "bill.csv")
+
+
+@pytest.mark.parametrize(("price", "currency"), [("0.000001", "CNY"), ("0.00000015", "USD")])
+def test_deepseeks_amount_file_alone_is_in_the_currency_of_its_prices(price, currency):
+    header = "user_id,start_time_iso,end_time_iso,model,api_key_name,api_key,type,price,amount"
+    day = "u,2026-12-03T00:00:00+08:00,2026-12-04T00:00:00+08:00,deepseek-flash,k,k"
+    result = audit(deepseek(10), [header, f"{day},input_cache_miss_tokens,{price},10000000"])
+    assert (result["currency"], result["difference"]) == (currency, "0")
+
+
+def test_tax_on_a_longer_period_is_not_charged_to_a_part_of_it():
+    rows = ["date,description,amount", "2026-12-03,Usage,4.50", "2026-12-20,Usage,4.50", ",VAT,1.80"]
+    result = audit(calls(10), rows, "--until", "2026-12-10")
+    assert [(each["kind"], each["amount"]) for each in result["set_aside"]] == [("outside_period", "6.3")]

@@ -167,3 +167,10 @@ def test_a_cut_archive_keeps_the_lines_before_the_cut():
     coverage = as_json("report", "a.jsonl.gz", code=3)["coverage"]
     assert (coverage["calls"], coverage["rejected"]) == (kept, 1)
     assert kept > 50
+
+
+@pytest.mark.parametrize("number", [float("nan"), float("inf")])
+def test_a_count_that_is_no_number_is_not_zero(number):
+    write("a.jsonl", line(claude(number, cache_read_input_tokens=5)), line(claude(), tenant=number))
+    result = as_json("report", "a.jsonl", "--by", "tenant", code=3)
+    assert (result["coverage"]["rejected"], result["rows"][0]["key"]) == (1, {"tenant": None})

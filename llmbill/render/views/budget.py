@@ -10,7 +10,7 @@ from llmbill.money import percent, ratio, shown
 from llmbill.render.junit import Case
 from llmbill.render.page import NONE, Column, Notes, Page, Records, Table, Tone, labels, number, share
 from llmbill.render.prometheus import Sample
-from llmbill.render.views.common import about, closing, gaps, tone
+from llmbill.render.views.common import about, closing, tone
 
 _TONES: dict[str, Tone] = {"over": "bad", "incomplete": "warn", "warn": "warn", "ok": ""}
 _OUTCOMES: dict[str, Outcome] = {
@@ -108,12 +108,6 @@ def cases(budget: Budget) -> Iterator[Case]:
             check.detail
         )
         yield Case(_title(check), _OUTCOMES[check.status], message)
-    if not budget.coverage.tolerated:
-        yield Case(
-            "coverage",
-            "incomplete",
-            " ".join(gaps(budget.coverage) or budget.notes) or "No calls are in scope.",
-        )
 
 
 def metrics(budget: Budget) -> Iterator[Sample]:

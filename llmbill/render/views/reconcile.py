@@ -15,7 +15,7 @@ from llmbill.render.charts import Pictures, overview_charts, waterfall
 from llmbill.render.junit import Case
 from llmbill.render.page import Block, Column, Notes, Page, Records, Table, change
 from llmbill.render.prometheus import Sample
-from llmbill.render.views.common import about, closing, gaps, tone
+from llmbill.render.views.common import about, closing, tone
 
 _OUTCOMES: dict[str, Outcome] = {"drift": "finding", "incomplete": "incomplete", "ok": "clean"}
 _WALK = "From logs to invoice"
@@ -218,12 +218,6 @@ def cases(result: Reconciliation) -> Iterator[Case]:
             structs.replace(line, whole_period=True) == each for each in result.models
         ):
             yield Case(name, "finding" if line.flagged else "clean", _sentence(line))
-    if not result.coverage.tolerated:
-        yield Case(
-            "coverage",
-            "incomplete",
-            " ".join(gaps(result.coverage) or result.notes) or "No calls are in scope.",
-        )
 
 
 def metrics(result: Reconciliation) -> Iterator[Sample]:
