@@ -26,7 +26,9 @@ def settle(store: Store, changed: list[int], ids: str | None = None) -> None:
         GROUP BY ALL HAVING count(*) > 1 OR bool_or(beaten)
     """)
     if store.one(f"SELECT count(*) FROM {contested}"):
-        records = f"SELECT * FROM parts WHERE part = 0 AND id IS NOT NULL AND hash(id) IN (FROM {contested})"
+        # DuckDB takes uncommitted rows for few, and would index them all for a bare IN.
+        chosen = f"coalesce(hash(id) IN (FROM {contested}), false)"
+        records = f"SELECT * FROM parts WHERE part = 0 AND id IS NOT NULL AND {chosen}"
         short = f"CASE WHEN length(records.id) < {FULL_ID} THEN hash(time, model, prompt) END"
         _mark(store, records, f"records.id, {short}")
     if copied := match_copies(store, changed):

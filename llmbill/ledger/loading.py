@@ -7,7 +7,7 @@ from llmbill.calls import Spec
 from llmbill.ledger.store import Store
 from llmbill.usage.rows import LABELS, NUMBERS, Batch, Texts
 
-_ROWS_AT_ONCE = 122_880  # One of DuckDB's row groups.
+_ROWS_AT_ONCE = 32_768  # Few enough that the workers do not run dry meanwhile.
 _LINE, _RECORD, _LABELS = (NUMBERS.index(name) for name in ("line", "record", "labels"))
 _NAMES = [*NUMBERS, "id", *LABELS]
 _COLUMNS = ", ".join(
@@ -23,6 +23,8 @@ class Loader:
         # The workers have the cores, and an insert on several threads copies its rows twice.
         self._threads = store.one("SELECT current_setting('threads')")
         store.run("SET threads = 1")
+        if not store.is_ledger:  # So does one that is committed in small lots.
+            store.run("BEGIN")
         self._waiting: list[pyarrow.RecordBatch] = []
         self._rows = 0
         self._specs: dict[int, Spec] = {}
@@ -51,6 +53,8 @@ class Loader:
     def finish(self) -> None:
         if self._waiting:
             self._insert()
+        if not self._store.is_ledger:
+            self._store.run("COMMIT")
         self._store.run(f"SET threads = {self._threads}")
         known = {number for (number,) in self._store.all("SELECT id FROM specs")}
         if fresh := [(number, *spec) for number, spec in self._specs.items() if number not in known]:

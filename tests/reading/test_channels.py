@@ -386,7 +386,7 @@ def test_interleaved_streams_are_told_apart_by_their_request_id():
         claude_stream()[:3],
         responses_stream()[:2],
         [claude() | {"usage": None}],
-        [claude(input=float("nan"))],
+        [claude(input=None)],
         [chat(usage={"completion_tokens": 5})],
         [otlp(span({"gen_ai.usage.input_tokens": None}))],
         [langchain() | {"usage_metadata": None}],
