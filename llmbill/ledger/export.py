@@ -1,7 +1,11 @@
-"""Priced calls as rows, one for each call and model. The database sorts and writes them, on disk if need be."""
+"""Priced calls as rows, one for each call and model. The database sorts them, a lot at a time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from llmbill.calls import COUNTERS, DAY_ONLY, EXACT_TIME, MONTH_ONLY, NAMED_TAGS, UNDATED
@@ -11,6 +15,7 @@ from llmbill.ledger.priced import Priced, places_of
 from llmbill.ledger.scope import shown
 from llmbill.ledger.store import quoted
 from llmbill.money import EXACT
+from llmbill.periods import DUSK
 from llmbill.pricing.engine import RATE_PLACES, Prices
 
 Cell = Callable[[str], str]  # Makes text safe in a spreadsheet and a terminal.
@@ -24,20 +29,28 @@ _TOKENS = {
 _OF_CALL = ("time", "grain", "id", *NAMED_TAGS, "tags", "source", "line", "unpriced")
 # Text that is too ordinary for a `Cell` to change, and so is not worth a call into Python.
 _ORDINARY = r"[\pL\pN{][\pL\pM\pN\pP\pS ]*"
-_CSV = "FORMAT csv, HEADER, COMPRESSION none"
+SORTED_AT_ONCE = 400_000
 
 
 def as_arrow(priced: Priced) -> Any:
-    return priced.store.db.sql(_typed(priced, priced.places)).to_arrow_table()
+    import pyarrow
+
+    return pyarrow.concat_tables(_typed(priced, priced.places))
 
 
 def write_parquet(priced: Priced, path: Path) -> None:
     """Every file has the same types, whatever its prices."""
-    _copy(priced, _typed(priced, RATE_PLACES), path, "FORMAT parquet, COMPRESSION zstd")
+    from pyarrow.parquet import ParquetWriter
+
+    with ExitStack() as stack:
+        writer = None
+        for table in _typed(priced, RATE_PLACES):
+            writer = writer or stack.enter_context(ParquetWriter(path, table.schema, compression="zstd"))
+            writer.write_table(table)
 
 
 def write_csv(priced: Priced, path: Path, cell: Cell) -> None:
-    _copy(priced, _select(_texts(priced, cell), _rows(priced)), path, _CSV)
+    _write_csv(priced, _select(_texts(priced, cell), _rows(priced)), path)
 
 
 def write_focus(priced: Priced, path: Path, cell: Cell, list_prices: Prices) -> None:
@@ -75,11 +88,11 @@ def write_focus(priced: Priced, path: Path, cell: Cell, list_prices: Prices) -> 
     }
     extras = ("time", "model", "tier", "region", "calls", *_TOKENS, "unpriced_reason", "file", "line")
     columns |= {"x_" + name.title().replace("_", ""): own[name] for name in extras}
-    _copy(priced, _select(columns, _rows(priced, list_cost)), path, _CSV)
+    _write_csv(priced, _select(columns, _rows(priced, list_cost)), path)
 
 
-def _rows(priced: Priced, list_cost: str | None = None) -> str:
-    """Sorted while they are narrow: names are looked up afterwards."""
+def _rows(priced: Priced, list_cost: str | None = None) -> list[str]:
+    """A query for each lot. Sorted while they are narrow: names are looked up afterwards."""
     sums = {"calls": "(part = 0)::INT", **_TOKENS, "cost": "cost"} | (
         {"list_cost": list_cost} if list_cost else {}
     )
@@ -90,14 +103,27 @@ def _rows(priced: Priced, list_cost: str | None = None) -> str:
     summed = ", ".join(
         f"sum({value}){'' if name.endswith('cost') else '::BIGINT'}" for name, value in sums.items()
     )
-    return f"""
+    return [
+        f"""
         SELECT * FROM (
-            SELECT record, {shared}, kind, {alone} FROM {priced.view} WHERE NOT {split}
+            SELECT record, {shared}, kind, {alone} FROM {priced.view} WHERE {within} AND NOT {split}
             UNION ALL
             SELECT record, {shared}, coalesce(min(kind) FILTER (priceless), min(kind)), {summed}
-            FROM {priced.view} WHERE {split} GROUP BY record, {shared}, provider, model
+            FROM {priced.view} WHERE {within} AND {split} GROUP BY record, {shared}, provider, model
         ) ORDER BY time, {order}, line, record, calls DESC, kind
-    """
+        """
+        for within in _stretches(priced)
+    ]
+
+
+def _stretches(priced: Priced) -> list[str]:
+    """Conditions that cut the calls, in order of time, into lots that can be sorted in memory."""
+    lots = sum(priced.cases[n].calls for n in priced.chosen) // SORTED_AT_ONCE + 1
+    if lots == 1:
+        return ["true"]
+    shares = [n / lots for n in range(1, lots)]
+    cuts = priced.store.one(f"SELECT approx_quantile(time, {shares}::FLOAT[]) FROM {priced.view}")
+    return [f"time >= {start} AND time < {end}" for start, end in pairwise(sorted({0, *cuts, DUSK}))]
 
 
 def _file_order(priced: Priced) -> dict[int, int]:
@@ -130,12 +156,13 @@ def _columns(priced: Priced, cell: Cell = str) -> dict[str, str]:
     }
 
 
-def _typed(priced: Priced, places: int) -> str:
+def _typed(priced: Priced, places: int) -> Iterator[Any]:
+    """An Arrow table for each lot."""
     priced.store.run("SET TimeZone = 'UTC'")
     columns = _columns(priced)
     columns["time"] = f"make_timestamp({columns['time']})::TIMESTAMPTZ"
     columns["cost"] = f"({_decimal('cost', priced.places)})::DECIMAL(38, {places})"
-    return _select(columns, _rows(priced))
+    return (priced.store.db.sql(lot).to_arrow_table() for lot in _select(columns, _rows(priced)))
 
 
 def _texts(priced: Priced, cell: Cell) -> dict[str, str]:
@@ -196,10 +223,18 @@ def _lookup(index: str, values: dict[int, str] | dict[int, int], kind: str = "")
     return f"([{items}]::{kind}[])[{index} + 1]"
 
 
-def _select(columns: dict[str, str], rows: str) -> str:
+def _select(columns: dict[str, str], lots: list[str]) -> list[str]:
     listed = ", ".join(f'{value} AS "{name}"' for name, value in columns.items())
-    return f"SELECT {listed} FROM ({rows})"
+    return [f"SELECT {listed} FROM ({rows})" for rows in lots]
 
 
-def _copy(priced: Priced, query: str, path: Path, options: str) -> None:
-    priced.store.run(f"COPY ({query}) TO {quoted(str(path))} ({options}, USE_TMP_FILE false)")
+def _write_csv(priced: Priced, lots: list[str], path: Path) -> None:
+    """DuckDB cannot append, so later lots pass through a file of their own."""
+    with TemporaryDirectory(prefix="llmbill-") as folder:
+        for n, query in enumerate(lots):
+            target = Path(folder, "lot.csv") if n else path
+            options = f"FORMAT csv, HEADER {not n}, COMPRESSION none, USE_TMP_FILE false"
+            priced.store.run(f"COPY ({query}) TO {quoted(str(target))} ({options})")
+            if n:
+                with target.open("rb") as lot, path.open("ab") as whole:
+                    copyfileobj(lot, whole, 2**20)

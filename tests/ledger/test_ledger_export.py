@@ -10,10 +10,11 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import pandas
 import pyarrow.parquet
 import pytest
 from keeping import LEDGER, calls, put
-from support import COMMAND, chat, claude, cost_of, line, run, write
+from support import COMMAND, ROOT, chat, claude, cost_of, line, run, write
 
 import llmbill
 from llmbill.invoices.read import read_invoice
@@ -210,3 +211,19 @@ def test_parquet_is_not_written_to_a_terminal(log):
         assert done.returncode == 2 and b"terminal" in done.stderr
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize("name", ["calls.csv", "calls.focus.csv", "calls.parquet"])
+def test_sorting_in_lots_changes_no_row(monkeypatch, name):
+    def exported():
+        run("export", ROOT / "samples/logs", "--out", name)
+        return (
+            pandas.read_parquet(name).to_csv() if name.endswith("parquet") else Path(name).read_text("utf-8")
+        )
+
+    whole = exported()
+    monkeypatch.setattr("llmbill.ledger.export.SORTED_AT_ONCE", 100)
+    assert exported() == whole
+    assert whole.count("\n") == 1 + sum(
+        len(log.read_bytes().splitlines()) for log in ROOT.glob("samples/logs/*")
+    )
