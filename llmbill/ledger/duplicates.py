@@ -6,9 +6,11 @@ from llmbill.ledger.store import Store
 from llmbill.periods import DAY
 
 # Finished before unfinished, then most output, then the best dated, the fullest and the earliest.
+# Of a stream's equal chunks the first wins, as it does when they are read in one block.
 # The rest only makes the choice the same in any order.
 _BEST_FIRST = f"""
-    least(rank, {SUMMARY}) DESC, said DESC, grain, rank DESC, time, tier = 'standard', prompt DESC,
+    least(rank, {SUMMARY}) DESC, said DESC, grain, rank DESC, time,
+    CASE WHEN rank < {SUMMARY} THEN line END, tier = 'standard', prompt DESC,
     (task_id IS NULL)::INT + (feature IS NULL)::INT + (tenant IS NULL)::INT + (tags IS NULL)::INT,
     hash(task_id, feature, tenant, tags, spec, cache_read, cache_write, thinking, latency, ttft), record
 """

@@ -52,7 +52,8 @@ class Context:
                 labels = self._labels.get(key) or self._label(line, holders)
             else:
                 labels = (tags.value_of(key[0]), tags.value_of(key[1]), tags.value_of(key[2]), "")
-            self._labels[key] = labels
+            if tagged or not (0 in key or 1 in key):  # As keys, these equal false and true.
+                self._labels[key] = labels
         call.labels = labels
 
     def _date_call(self, call: Call, chain: tuple[Node, ...]) -> None:

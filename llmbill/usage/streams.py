@@ -45,9 +45,9 @@ class Streams:
                 earlier.queries, earlier.provider = call.queries, earlier.provider or call.provider
                 call, line, running = earlier, stream.line, True
         self.held[key] = Stream(call, line)
-        if running and call.id:
+        if running:
             self.touched.add(key)
-        elif not running:
+        else:
             self._close(key)
 
     def event(self, node: Node, key: str, line: int, call: Call | None) -> None:
@@ -81,8 +81,11 @@ class Streams:
 
     def settle(self) -> None:
         """Let go of streams that need no memory: a later record of the same id will win by itself."""
-        for key, stream in list(self.held.items()):
+        for n, (key, stream) in enumerate(list(self.held.items()), 1 - len(self.held)):
             call = stream.call
+            # The latest of Gemini's stays, as its searches may yet come in a chunk that has no counts.
+            if n == 0 and call.rank == PARTIAL and "gemini" in (call.model or ""):
+                continue
             if (
                 stream.usage is None
                 and len(call.id or "") >= FULL_ID

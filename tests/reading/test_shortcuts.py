@@ -3,12 +3,15 @@
 import json
 import random
 from decimal import Decimal
+from functools import partial
 
+import pytest
 from support import as_json, chat, claude, corpus, line, run, write
 
 from llmbill.usage import reader
 from llmbill.usage.node import Node, decode
 from llmbill.usage.options import ReadOptions
+from llmbill.usage.parallel import read_logs
 from llmbill.usage.shapes import Shapes
 
 
@@ -72,3 +75,30 @@ def test_the_blocks_of_a_reply_count_once_in_any_order():
     for end in (3, 42, 80):
         run("ingest", write("b.jsonl", *lines[:end]))
     assert as_json("report")["coverage"]["duplicates"] == 60
+
+
+@pytest.mark.parametrize("block", [50, 2**22])
+def test_block_boundaries_change_neither_a_cut_stream_nor_a_tag(monkeypatch, block):
+    opening = {"candidates": [{"content": {}}], "usageMetadata": {"trafficType": "ON_DEMAND"}}
+    chunk = {"id": "chatcmpl-" + "x" * 24, "object": "chat.completion.chunk", "model": "gpt-5.4"}
+    lines = [line(opening | {"modelVersion": "gemini-4-neon"}, tenant=name) for name in "abcdef"]
+    lines += [line(chunk), line(chunk), line(chunk), line(chunk, tenant="late")]
+    lines += [line(claude(), tenant=1), line(claude(), tenant=True)]
+    monkeypatch.setattr("llmbill.ledger.ingest.read_logs", partial(read_logs, workers=2, block=block))
+    rows = as_json("report", write("a.jsonl", *lines), "--by", "tenant", code=3)["rows"]
+    assert {row["key"]["tenant"]: row["calls"] for row in rows} == dict.fromkeys(
+        [*"abcdef1", "true", None], 1
+    )
+
+
+@pytest.mark.parametrize("block", [50, 2**22])
+@pytest.mark.parametrize("chunks", [3, 4])
+def test_searches_in_a_last_chunk_without_counts_are_priced(monkeypatch, block, chunks):
+    """100,000 input tokens at $1.25, and one grounded prompt at $35 for 1,000."""
+    shared = {"modelVersion": "gemini-2.5-pro", "responseId": "x" * 22}
+    usage = {"promptTokenCount": 100_000, "trafficType": "ON_DEMAND"}
+    running = shared | {"candidates": [{"content": {}}], "usageMetadata": usage}
+    end = {"finishReason": "STOP", "groundingMetadata": {"webSearchQueries": ["q"]}}
+    write("a.jsonl", *[line(running)] * (chunks + 1), line(shared | {"candidates": [end]}))
+    monkeypatch.setattr("llmbill.ledger.ingest.read_logs", partial(read_logs, workers=2, block=block))
+    assert as_json("report", "a.jsonl")["total"]["cost"] == "0.16"

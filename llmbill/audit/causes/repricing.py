@@ -30,7 +30,7 @@ def steps(priced: Priced, cases: Iterable[Case]) -> Iterator[Step]:
     yield Step(
         "region",
         "at the regional rate",
-        "Check the workspace's or endpoint's data residency. If it is meant, read these logs with --set region=us.",
+        "Check the workspace's or endpoint's data residency. If it is meant, read those calls with --set region=us.",
         _spec(region="us"),
     )
     yield Step(
